@@ -1,0 +1,18 @@
+cmake_minimum_required(VERSION 3.25)
+project(hoplop VERSION 0.1.0 DESCRIPTION "A fast interpreter for DML" LANGUAGES C CXX)
+
+include(cmake/Compiler.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Layers.cmake)
+
+hoplop_layer(runtime
+  USES fmt::fmt TBB::tbb hwy::hwy PkgConfig::SLEEF ${CMAKE_DL_LIBS})
+hoplop_layer(hops USES runtime)
+hoplop_layer(lops USES hops)
+hoplop_layer(mpi_backend USES lops MPI::MPI_C Boost::serialization)
+hoplop_layer(interpreter USES mpi_backend Boost::program_options)
+
+add_executable(hoplop interpreter/main.cpp)
+target_link_libraries(hoplop PRIVATE interpreter)
+
+add_subdirectory(test)

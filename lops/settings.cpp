@@ -1,0 +1,10 @@
+#include "lops/settings.hpp"
+
+namespace hoplop::lops {
+
+Settings& settings() {
+  static Settings instance;
+  return instance;
+}
+
+}  // namespace hoplop::lops

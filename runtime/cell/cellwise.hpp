@@ -1,0 +1,19 @@
+#pragma once
+
+#include <span>
+
+#include "runtime/cell/cell_op.hpp"
+#include "runtime/value/value.hpp"
+
+namespace hoplop::kernels {
+
+// `op` on numbers and matrices, at least one of them a matrix, under DML's rules of broadcasting.
+// The result may take over the memory of an operand that has no other owner.
+Matrix cellwise(CellOp op, std::span<Value> operands);
+Matrix cellwise(CellOp op, Value x);
+Matrix cellwise(CellOp op, Value x, Value y);
+
+// Cell (i, j) is `column[i] op row[j]`.
+Matrix outer(CellOp op, const Matrix& column, const Matrix& row);
+
+}  // namespace hoplop::kernels

@@ -1,0 +1,52 @@
+#include "runtime/matrix/csr.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <numeric>
+
+#include "runtime/base/parallel.hpp"
+
+namespace hoplop {
+
+Csr Csr::empty(Index rows) { return {Buffer<Index>::zeros(rows + 1), Buffer<Column>(0), Buffer<double>(0)}; }
+
+Csr Csr::build(Index rows, Index cost_per_row, FunctionRef<Index(Index)> count,
+               FunctionRef<void(Index, Column*, double*)> fill) {
+  Csr csr{Buffer<Index>(rows + 1), {}, {}};
+  const Index grain = grain_for(cost_per_row + 4);
+  csr.starts[0] = 0;
+  parallel_for(rows, grain, [&](Extent part) {
+    for (Index r = part.begin; r < part.end; ++r) csr.starts[r + 1] = count(r);
+  });
+  std::partial_sum(csr.starts.begin(), csr.starts.end(), csr.starts.begin());
+  csr.columns = Buffer<Column>(csr.nonzeros());
+  csr.values = Buffer<double>(csr.nonzeros());
+  parallel_for(rows, grain, [&](Extent part) {
+    for (Index r = part.begin; r < part.end; ++r)
+      if (csr.starts[r + 1] > csr.starts[r])
+        fill(r, csr.columns.data() + csr.starts[r], csr.values.data() + csr.starts[r]);
+  });
+  return csr;
+}
+
+void Csr::drop_zeros() {
+  std::atomic<bool> has_zero = false;
+  parallel_for(nonzeros(), cells_per_task, [&](Extent part) {
+    if (std::find(&values[part.begin], &values[part.end], 0.0) != &values[part.end]) has_zero = true;
+  });
+  if (!has_zero) return;
+  const auto count = [&](Index r) {
+    const SparseRow old = row(r);
+    return old.size - std::count(old.values, old.values + old.size, 0.0);
+  };
+  *this = build(rows(), nonzeros() / rows(), count, [&](Index r, Column* kept_columns, double* kept_values) {
+    const SparseRow old = row(r);
+    for (Index i = 0; i < old.size; ++i) {
+      if (old.values[i] == 0) continue;
+      *kept_columns++ = old.columns[i];
+      *kept_values++ = old.values[i];
+    }
+  });
+}
+
+}  // namespace hoplop
