@@ -1,0 +1,86 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "runtime/frame/cell.hpp"
+#include "runtime/value/value.hpp"
+
+namespace hoplop {
+
+// The numeric types come first, each wider than the one before.
+enum class ColumnType : std::uint8_t { Boolean, Int32, Int64, Fp32, Fp64, Character, Hash32, Hash64, String };
+
+// What a type's cells hold. Booleans are the integers 0 and 1.
+constexpr bool holds_integers(ColumnType type) { return type <= ColumnType::Int64; }
+constexpr bool holds_reals(ColumnType type) { return type == ColumnType::Fp32 || type == ColumnType::Fp64; }
+constexpr bool holds_text(ColumnType type) { return type > ColumnType::Fp64; }
+
+// "INT64".
+std::string_view name_of(ColumnType type);
+// Takes any case, and "int" and "double". Throws for an unknown name.
+ColumnType column_type_named(std::string_view name);
+
+// What the transform functions remember about a column outside its cells.
+struct ColumnNotes {
+  Index distinct = -1;      // The number of codes or bins, if known.
+  std::string replacement;  // For missing cells; empty for none.
+
+  bool is_blank() const { return distinct <= 0 && replacement.empty(); }
+};
+
+// Copies share their cells until one of them is written.
+struct FrameColumn {
+  FrameColumn() = default;
+  // The cells are uninitialized.
+  FrameColumn(ColumnType column_type, Index rows) : type(column_type), cells(rows) {}
+
+  // Each copies first if it must. Call them outside the loop.
+  FrameCell* mutable_cells();
+  TextArena& mutable_arena();
+
+  ColumnType type = ColumnType::String;
+  // The type was chosen to fit the values, so it widens to fit others, and FP32 cells keep all their digits.
+  bool inferred = false;
+  Buffer<FrameCell> cells;
+  Ref<TextArena> arena;  // May be null if no cell needs one.
+  ColumnNotes notes;
+};
+
+// A table of typed columns, as a value.
+struct Frame final : Object {
+  static constexpr Kind kind = Kind::Frame;
+
+  Frame() = default;
+  Frame(Index row_count, std::vector<FrameColumn> all_columns, std::vector<std::string> labels = {})
+      : columns(std::move(all_columns)), names(std::move(labels)), rows_(row_count) {}
+
+  Index rows() const { return rows_; }
+  Index cols() const { return static_cast<Index>(columns.size()); }
+  // For messages: "3 x 4".
+  std::string shape() const;
+  std::string name(Index c) const;
+  bool has_notes() const;
+
+  std::vector<FrameColumn> columns;
+  std::vector<std::string> names;  // One for each column, or none: they are then C1, C2, ...
+
+ private:
+  Index rows_ = 0;
+};
+
+// The parameters of toString.
+struct FrameLayout {
+  Index rows = 100;
+  Index cols = 100;
+  int decimal = 3;
+  std::string_view sep = " ";
+  std::string_view linesep = "\n";
+};
+
+// What print and toString show. Every line ends in `linesep`.
+std::string frame_to_text(const Frame& frame, const FrameLayout& layout = {});
+
+}  // namespace hoplop
