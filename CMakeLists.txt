@@ -6,7 +6,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
 hoplop_layer(runtime
-  USES fmt::fmt TBB::tbb hwy::hwy PkgConfig::SLEEF ${CMAKE_DL_LIBS})
+  USES fmt::fmt TBB::tbb hwy::hwy hwy::hwy_contrib PkgConfig::SLEEF ${CMAKE_DL_LIBS})
 hoplop_layer(hops USES runtime)
 hoplop_layer(lops USES hops)
 hoplop_layer(mpi_backend USES lops MPI::MPI_C Boost::serialization)

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+
+#include "runtime/base/buffer.hpp"
+#include "runtime/base/parallel.hpp"
+
+namespace hoplop::kernels {
+
+// Everything is sorted as unsigned integers, because VQSort mishandles infinities and NaN.
+using SortKey = std::uint64_t;
+
+// Keys ascend with their cells. The two zeros share a key, and so do all NaN, whose key is above that of Infinity.
+inline SortKey key_of(double cell) {
+  constexpr SortKey sign = SortKey{1} << 63, nan_bits = 0x7ff8'0000'0000'0000;
+  const SortKey bits = cell != cell ? nan_bits : std::bit_cast<SortKey>(cell);
+  const SortKey negative = 0 - (bits >> 63);
+  return sign + (((bits & ~sign) ^ negative) - negative);
+}
+
+inline double cell_of(SortKey key) {
+  constexpr SortKey sign = SortKey{1} << 63;
+  return std::bit_cast<double>(key >= sign ? key - sign : (sign - key) | sign);
+}
+
+// The keys of `count` cells that lie `step` apart.
+Buffer<SortKey> keys_of(const double* cells, Index count, Index step = 1);
+
+// The place of sample number `i` among `count` items: evenly spread, and in step with no pattern in the data.
+inline Index scattered_position(std::uint64_t i, Index count) {
+  constexpr std::uint64_t golden_ratio = 0x9e37'79b9'7f4a'7c15;
+  return static_cast<Index>(static_cast<__uint128_t>(i * golden_ratio) * static_cast<std::uint64_t>(count) >> 64);
+}
+
+// Sorts in place, with all threads if there are many keys.
+void sort_keys(SortKey* keys, Index count);
+
+// The positions of the keys in ascending order of key; equal keys keep their order.
+Buffer<Index> stable_order(const SortKey* keys, Index count);
+
+// Calls `body(run)`, in parallel, for each run of two or more positions in 0..count that have the same `key(i)`.
+template <class Key, class Body>
+void for_each_tie(Index count, const Key& key, const Body& body) {
+  parallel_for(count, cells_per_task / 4, [&](Extent part) {
+    Index begin = part.begin;
+    // A run belongs to the part in which it starts.
+    while (begin > 0 && begin < part.end && key(begin) == key(begin - 1)) ++begin;
+    for (Index end = begin; begin < part.end; begin = end) {
+      const auto first = key(begin);
+      for (++end; end < count && key(end) == first;) ++end;
+      if (end - begin > 1) body(Extent{begin, end});
+    }
+  });
+}
+
+// Puts `positions` in the stable order of their `key(position)`.
+template <class Key>
+void sort_positions(Index* positions, Index count, const Key& key) {
+  if (count <= 12) {
+    for (Index i = 1; i < count; ++i)
+      for (Index j = i; j > 0 && key(positions[j]) < key(positions[j - 1]); --j)
+        std::swap(positions[j], positions[j - 1]);
+    return;
+  }
+  Buffer<SortKey> keys(count);
+  const auto each = [&](const auto& step) {
+    parallel_for(count, cells_per_task, [&](Extent part) {
+      for (Index i = part.begin; i < part.end; ++i) step(i);
+    });
+  };
+  each([&](Index i) { keys[i] = key(positions[i]); });
+  Buffer<Index> order = stable_order(keys.data(), count);
+  each([&](Index i) { order[i] = positions[order[i]]; });
+  each([&](Index i) { positions[i] = order[i]; });
+}
+
+}  // namespace hoplop::kernels
