@@ -8,6 +8,14 @@
 
 namespace hoplop {
 
+Extent SparseRow::positions_of(Extent cols) const {
+  if (size == 0 || columns[size - 1] < cols.begin) return {size, size};
+  const Column* end = columns + size;
+  const Column* first = columns[0] >= cols.begin ? columns : std::lower_bound(columns, end, cols.begin);
+  if (end[-1] >= cols.end) end = std::lower_bound(first, first + std::min(end - first, cols.size()), cols.end);
+  return {first - columns, end - columns};
+}
+
 Csr Csr::empty(Index rows) { return {Buffer<Index>::zeros(rows + 1), Buffer<Column>(0), Buffer<double>(0)}; }
 
 Csr Csr::build(Index rows, Index cost_per_row, FunctionRef<Index(Index)> count,

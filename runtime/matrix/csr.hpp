@@ -14,6 +14,20 @@ struct SparseRow {
   const Column* columns = nullptr;
   const double* values = nullptr;
   Index size = 0;
+
+  // Where the non-zeros of `cols` lie in this row.
+  Extent positions_of(Extent cols) const;
+  SparseRow part(Extent positions) const {
+    return {columns + positions.begin, values + positions.begin, positions.size()};
+  }
+  SparseRow within(Extent cols) const { return part(positions_of(cols)); }
+  // Copies the non-zeros, moved `shift` columns to the right.
+  void copy_to(Column* to_columns, double* to_values, Index shift = 0) const {
+    for (Index i = 0; i < size; ++i) {
+      to_columns[i] = static_cast<Column>(columns[i] + shift);
+      to_values[i] = values[i];
+    }
+  }
 };
 
 // Compressed sparse rows. Within a row the columns ascend, and no stored value is zero (NaN is not zero).

@@ -6,12 +6,16 @@
 
 #include "runtime/base/error.hpp"
 #include "runtime/base/parallel.hpp"
+#include "runtime/matrix/sparse_draft.hpp"
 #include "runtime/matrix/summary.hpp"
 
 namespace hoplop {
 namespace {
 
 constexpr Index most_sparse_columns = std::numeric_limits<Column>::max();
+
+// Several threads may read a matrix while one of them closes its draft.
+std::mutex draft_mutex;
 
 Buffer<double> copy_of(const Buffer<double>& cells) {
   Buffer<double> copy(cells.size());
@@ -50,6 +54,7 @@ void expand_rows(const Matrix& x, Extent rows, double* to) {
 }
 
 Matrix::Body::Body(Index row_count, Index col_count, Storage how) : storage(how), rows(row_count), cols(col_count) {}
+Matrix::Body::~Body() = default;
 
 Matrix::Matrix(Index rows, Index cols, Buffer<double> cells) : body_(Ref<Body>::make(rows, cols, Storage::Dense)) {
   body_->cells = std::move(cells);
@@ -64,6 +69,32 @@ Matrix::Matrix(Index rows, Index cols, Csr csr) : body_(Ref<Body>::make(rows, co
 
 Matrix::Matrix(Index rows, Index cols, Ref<RemoteCells> remote) : body_(Ref<Body>::make(rows, cols, Storage::Remote)) {
   body_->remote = std::move(remote);
+}
+
+Matrix::Matrix(Index rows, Index cols, Ref<SparseDraft> draft) : Matrix(rows, cols, Csr{}) {
+  body_->draft = std::move(draft);
+  body_->has_draft.store(true, std::memory_order_relaxed);
+  expect_writes();
+}
+
+Ref<SparseDraft> Matrix::draft() const {
+  if (!body_->has_draft.load(std::memory_order_acquire)) return {};
+  const std::lock_guard lock(draft_mutex);
+  return body_->draft;
+}
+
+Ref<SparseDraft> Matrix::into_draft() && {
+  const Matrix old = std::move(*this);
+  if (old.body_->has_one_owner() && old.body_->draft) return std::move(old.body_->draft);
+  return Ref<SparseDraft>::make(old.csr());
+}
+
+void Matrix::close_draft() const {
+  const std::lock_guard lock(draft_mutex);
+  if (!body_->draft) return;
+  body_->csr = body_->draft->to_csr();
+  body_->draft = {};
+  body_->has_draft.store(false, std::memory_order_release);
 }
 
 Matrix Matrix::uninitialized(Index rows, Index cols) { return {rows, cols, Buffer<double>(cell_count(rows, cols))}; }
@@ -94,13 +125,15 @@ bool Matrix::prefers_sparse(Index rows, Index cols, double nonzeros) {
 
 std::string Matrix::shape() const { return fmt::format("{} x {}", rows(), cols()); }
 
-void Matrix::make_writable() { *this = is_dense() ? Matrix(rows(), cols(), copy_of(buffer())) : dense(); }
+void Matrix::make_writable() {
+  *this = is_dense() ? Matrix(rows(), cols(), copy_of(buffer())) : dense();
+  expect_writes();
+}
 
 double Matrix::sparse_at(Index r, Index c) const {
-  const SparseRow stored = csr().row(r);
-  const Column* end = stored.columns + stored.size;
-  const Column* found = std::lower_bound(stored.columns, end, c);
-  return found != end && *found == c ? stored.values[found - stored.columns] : 0.0;
+  const Ref<SparseDraft> open = draft();
+  const SparseRow found = (open ? open->row(r) : csr().row(r)).within({c, c + 1});
+  return found.size > 0 ? found.values[0] : 0.0;
 }
 
 Matrix Matrix::dense() const {
@@ -147,7 +180,9 @@ Matrix Matrix::write_through_alias() const {
 
 Index Matrix::stored_cells() const {
   if (is_remote()) return remote().stored_cells();
-  return is_dense() ? size() : csr().nonzeros();
+  if (is_dense()) return size();
+  const Ref<SparseDraft> open = draft();
+  return open ? open->nonzeros() : csr().nonzeros();
 }
 
 const Matrix::Body& Matrix::summarized() const {
@@ -164,7 +199,7 @@ const Matrix::Body& Matrix::summarized() const {
   return *body_;
 }
 
-Index Matrix::nonzeros() const { return is_sparse() ? csr().nonzeros() : summarized().nonzeros; }
+Index Matrix::nonzeros() const { return is_sparse() ? stored_cells() : summarized().nonzeros; }
 
 Range Matrix::range() const { return summarized().range; }
 

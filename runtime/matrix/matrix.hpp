@@ -11,6 +11,7 @@
 namespace hoplop {
 
 class Matrix;
+class SparseDraft;
 
 // Cells that are not in this process's memory, such as those spread over ranks.
 class RemoteCells : public Object {
@@ -29,6 +30,8 @@ class Matrix {
   Matrix(Index rows, Index cols, Buffer<double> cells);
   Matrix(Index rows, Index cols, Csr csr);
   Matrix(Index rows, Index cols, Ref<RemoteCells> remote);
+  // Sparse. The draft stays open for more writes until `csr` is first called.
+  Matrix(Index rows, Index cols, Ref<SparseDraft> draft);
 
   // These three are dense.
   static Matrix uninitialized(Index rows, Index cols);
@@ -57,7 +60,14 @@ class Matrix {
   const double* row(Index r) const { return cells() + r * cols(); }
   const Buffer<double>& buffer() const { return body_->cells; }
   // Sparse only.
-  const Csr& csr() const { return body_->csr; }
+  const Csr& csr() const {
+    if (body_->has_draft.load(std::memory_order_acquire)) close_draft();
+    return body_->csr;
+  }
+  // Null unless a draft is open. Reading a few rows through it spares the pass that closing it takes.
+  Ref<SparseDraft> draft() const;
+  // Sparse only: the content as a draft that no other value sees. It leaves this handle unusable.
+  Ref<SparseDraft> into_draft() &&;
   // Remote only.
   const RemoteCells& remote() const { return *body_->remote; }
 
@@ -83,6 +93,10 @@ class Matrix {
   Matrix reshaped_view(Index rows, Index cols) const;
   Matrix row_view(Extent rows) const;
 
+  // Marks a matrix that a script is changing piece by piece. A view of it would make the next write copy all of it.
+  void expect_writes() { body_->expects_writes = true; }
+  bool expects_writes() const { return body_->expects_writes; }
+
   // A handle whose writes land in this matrix's own dense cells, for parfor workers that write disjoint parts.
   // Call `mutable_cells` before making the aliases, and again after dropping them. Views of an alias are copies.
   Matrix write_through_alias() const;
@@ -102,6 +116,7 @@ class Matrix {
 
   struct Body final : Object {
     Body(Index row_count, Index col_count, Storage how);
+    ~Body() override;
     void forget_summaries() {
       summarized.store(false, std::memory_order_relaxed);
       version.store(0, std::memory_order_relaxed);
@@ -109,11 +124,14 @@ class Matrix {
 
     Storage storage;
     bool writes_through = false;
+    bool expects_writes = false;
+    std::atomic<bool> has_draft = false;
     std::atomic<bool> summarized = false;  // Whether `nonzeros` and `range` hold.
     Index rows;
     Index cols;
     Buffer<double> cells;
     Csr csr;
+    Ref<SparseDraft> draft;
     Ref<RemoteCells> remote;
     std::atomic<std::uint64_t> version = 0;  // 0 until asked for.
     Index nonzeros = 0;
@@ -121,6 +139,7 @@ class Matrix {
   };
 
   void make_writable();
+  void close_draft() const;
   double sparse_at(Index r, Index c) const;
   const Body& summarized() const;
 

@@ -1,0 +1,29 @@
+#include "runtime/matrix/sequence.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "runtime/base/parallel.hpp"
+#include "runtime/value/value.hpp"
+
+namespace hoplop {
+
+std::optional<Sequence> Sequence::between(double from, double to, std::optional<double> step) {
+  const double by = step.value_or(1) == 1 && from > to ? -1 : step.value_or(1);
+  if (!std::isfinite(from) || !std::isfinite(to) || !std::isfinite(by)) return std::nullopt;
+  if (by == 0 || (by > 0 ? from > to : from < to)) return std::nullopt;
+  return Sequence{from, to, by, truncate_to_integer(std::floor((to - from) / by + 1e-10) + 1)};
+}
+
+Matrix Sequence::to_column(Extent part) const {
+  check_dimensions(part.size(), 1);
+  Buffer<double> cells(part.size());
+  const double low = std::min(first, limit), high = std::max(first, limit);
+  parallel_for(part.size(), 2 * cells_per_task, [=, start = first, by = step, to = cells.data()](Extent some) {
+    for (Index i = some.begin; i < some.end; ++i)
+      to[i] = std::min(high, std::max(low, start + static_cast<double>(part.begin + i) * by));
+  });
+  return {part.size(), 1, std::move(cells)};
+}
+
+}  // namespace hoplop
