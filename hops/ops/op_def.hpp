@@ -7,6 +7,7 @@
 #include "hops/facts.hpp"
 #include "runtime/cell/aggregate.hpp"
 #include "runtime/cell/cell_op.hpp"
+#include "runtime/product/product.hpp"
 #include "runtime/value/args.hpp"
 
 namespace hoplop::hops {
@@ -51,6 +52,7 @@ struct OpDef {
   // What the operator is to the fusion planner, when its arguments are matrices and numbers.
   std::optional<CellOp> cell;
   std::optional<AggregateRole> aggregate;
+  std::optional<kernels::Transposed> product;
 };
 
 // The entries on one topic, which make one section of the manual.

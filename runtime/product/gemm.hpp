@@ -1,22 +1,8 @@
 #pragma once
 
-#include "runtime/base/index.hpp"
+#include "runtime/matrix/panel.hpp"
 
 namespace hoplop {
-
-// A rectangle of dense cells inside a Buffer: cell (r, c) is `data[r * row_step + c * col_step]`.
-struct Panel {
-  const double* data = nullptr;
-  Index rows = 0;
-  Index cols = 0;
-  Index row_step = 0;
-  Index col_step = 1;
-
-  Panel transposed() const { return {data, cols, rows, col_step, row_step}; }
-  Panel part(Extent r, Extent c) const {
-    return {data + r.begin * row_step + c.begin * col_step, r.size(), c.size(), row_step, col_step};
-  }
-};
 
 struct GemmOptions {
   bool accumulate = false;  // Add to `out` instead of overwriting it.

@@ -1,0 +1,109 @@
+#include "runtime/cell/cellwise.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "runtime/base/error.hpp"
+#include "runtime/base/parallel.hpp"
+#include "runtime/cell/broadcast.hpp"
+#include "runtime/cell/primitives.hpp"
+#include "runtime/strip/program.hpp"
+
+namespace hoplop::kernels {
+namespace {
+
+[[noreturn]] void refuse_shapes(CellOp op, std::span<const Value> operands) {
+  std::string shapes;
+  for (const Value& x : operands)
+    if (x.is_matrix()) shapes += (shapes.empty() ? "" : " and ") + x.matrix().shape();
+  const std::array swapped = {Shape::of(operands.back()), Shape::of(operands.front())};
+  const bool fits_swapped = operands.size() == 2 && broadcast_shape(op, swapped);
+  throw Error("the shapes of the operands of '{}' do not match: {}{}", op == CellOp::TimesLog ? "*" : info(op).spelling,
+              shapes, fits_swapped ? " (only a vector on the right side is repeated)" : "");
+}
+
+Shape checked_shape(CellOp op, std::span<const Value> operands) {
+  std::array<Shape, 3> shapes;
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    if (!operands[i].is_matrix() && !operands[i].is_number())
+      throw Error("'{}' cannot combine a matrix with {}", info(op).spelling, describe(operands[i]));
+    shapes[i] = Shape::of(operands[i]);
+  }
+  const std::optional<Shape> shape = broadcast_shape(op, {shapes.data(), operands.size()});
+  if (!shape) refuse_shapes(op, operands);
+  return *shape;
+}
+
+// Small dense operands need neither strips nor threads: one call of the primitive does it.
+Matrix in_one_call(CellOp op, std::span<Value> operands, Shape shape) {
+  std::array<Panel, 3> panels;
+  std::array<double, 3> numbers{};
+  Matrix* spare = nullptr;
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    if (operands[i].is_number()) {
+      numbers[i] = operands[i].number();
+      panels[i] = {&numbers[i], 1, 1, 0, 0};
+      continue;
+    }
+    Matrix& x = operands[i].matrix();
+    const bool full = Shape::of(operands[i]) == shape;
+    panels[i] = full ? Panel::of(x) : Panel::repeating(x);
+    if (full && x.owns_cells()) spare = &x;
+  }
+  Matrix result = spare ? std::move(*spare) : Matrix::uninitialized(shape.rows, shape.cols);
+  if (result.size() == 0) return result;
+  const std::span<const Panel> in(panels.data(), operands.size());
+  const bool one_run = forms_one_run(in, shape.cols);
+  cell_kernel(op, repeated_operands(in, one_run))(
+      in.data(), one_run ? 1 : shape.rows, one_run ? result.size() : shape.cols, result.mutable_cells(), shape.cols);
+  return result;
+}
+
+Matrix in_strips(strip::Step step, std::span<Value> operands) {
+  strip::Program program{.inputs = static_cast<int>(operands.size()), .expects_sparse = true};
+  for (int i = 0; i < program.inputs; ++i) step.operands.push_back(i);
+  program.sinks.push_back({.source = program.add(step)});
+  return std::move(strip::run(program, operands).value()[0].matrix);
+}
+
+// The matches of a column in an ascending row, which is how scripts write one-hot codes; nothing for another row.
+std::optional<Matrix> sparse_matches(const Matrix& column, const Matrix& row) {
+  const double *begin = row.cells(), *end = begin + row.cols();
+  if (std::adjacent_find(begin, end, [](double a, double b) { return !(a < b); }) != end) return std::nullopt;
+  const auto find = [&](Index r) { return std::lower_bound(begin, end, column.cells()[r]); };
+  const auto count = [&](Index r) -> Index { return find(r) != end && *find(r) == column.cells()[r]; };
+  const auto fill = [&](Index r, Column* columns, double* values) {
+    *columns = static_cast<Column>(find(r) - begin);
+    *values = 1;
+  };
+  return Matrix(column.rows(), row.cols(), Csr::build(column.rows(), 16, count, fill)).in_best_format();
+}
+
+}  // namespace
+
+Matrix cellwise(CellOp op, std::span<Value> operands) {
+  const Shape shape = checked_shape(op, operands);
+  const bool all_dense = std::none_of(operands.begin(), operands.end(),
+                                      [](const Value& x) { return x.is_matrix() && x.matrix().is_sparse(); });
+  if (all_dense && shape.rows * shape.cols < cells_per_task / (1 + info(op).cost / 4))
+    return in_one_call(op, operands, shape);
+  return in_strips({.cell = op}, operands);
+}
+
+Matrix cellwise(CellOp op, Value x) { return cellwise(op, {&x, 1}); }
+
+Matrix cellwise(CellOp op, Value x, Value y) {
+  std::array operands = {std::move(x), std::move(y)};
+  return cellwise(op, operands);
+}
+
+Matrix outer(CellOp op, const Matrix& column, const Matrix& row) {
+  if (column.cols() != 1 || row.rows() != 1)
+    throw Error("outer needs a column and a row, but these are {} and {}", column.shape(), row.shape());
+  if (op == CellOp::Equal && Matrix::prefers_sparse(column.rows(), row.cols(), 0))
+    if (std::optional<Matrix> matches = sparse_matches(column.dense(), row.dense())) return *matches;
+  std::array<Value, 2> operands = {column.dense(), row.dense()};
+  return in_strips({.is = strip::Step::Is::Outer, .cell = op}, operands);
+}
+
+}  // namespace hoplop::kernels

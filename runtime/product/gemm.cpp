@@ -1,0 +1,159 @@
+#include "runtime/product/gemm.hpp"
+
+#include <array>
+#include <utility>
+
+#include "runtime/simd/targets.hpp"
+
+#define HWY_TARGET_INCLUDE "runtime/product/gemm.cpp"
+#include <hwy/foreach_target.h>
+
+#include "runtime/simd/fold_rows.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace hoplop::HWY_NAMESPACE {
+
+// A tile of the result lives in registers: up to `widest` packs across, and as many rows as then fit.
+constexpr int widest = HWY_TARGET == HWY_AVX3 ? 4 : 3;
+constexpr int tile_rows(int packs) { return HWY_TARGET == HWY_AVX3 ? (packs == 4 ? 6 : 8) : (packs == 3 ? 4 : 6); }
+constexpr Index tile_cols = widest * lanes;
+
+// A block of b this large stays in the second-level cache while all rows of a pass by.
+constexpr Index block_depth = 256;
+constexpr Index block_cols = 8 * tile_cols;
+// A whole number of tiles of any width.
+constexpr Index band_rows = 24;
+
+template <int rows, int packs>
+void multiply_tile(const Panel& a, const Panel& b, double* out, Index out_step, bool accumulate) {
+  Pack sums[rows][packs];
+  const double* a_rows[rows];
+#pragma GCC unroll 8
+  for (int r = 0; r < rows; ++r) {
+    a_rows[r] = a.row(r);
+#pragma GCC unroll 4
+    for (int p = 0; p < packs; ++p) {
+      sums[r][p] = hn::Zero(tag);
+      __builtin_prefetch(out + r * out_step + p * lanes, 1);
+    }
+  }
+  const Index a_step = a.col_step, b_step = b.row_step;
+  const double* b_row = b.data;
+  for (Index k = a.cols, at = 0; k > 0; --k, at += a_step, b_row += b_step) {
+    Pack factors[packs];
+#pragma GCC unroll 4
+    for (int p = 0; p < packs; ++p) factors[p] = load(b_row + p * lanes);
+#pragma GCC unroll 8
+    for (int r = 0; r < rows; ++r) {
+      const Pack cell = splat(a_rows[r][at]);
+#pragma GCC unroll 4
+      for (int p = 0; p < packs; ++p) sums[r][p] = hn::MulAdd(cell, factors[p], sums[r][p]);
+    }
+  }
+  const Index tail = b.cols - (packs - 1) * lanes;
+#pragma GCC unroll 8
+  for (int r = 0; r < rows; ++r, out += out_step) {
+    if (accumulate) {
+#pragma GCC unroll 4
+      for (int p = 0; p < packs; ++p) sums[r][p] += load(out + p * lanes);
+    }
+#pragma GCC unroll 4
+    for (int p = 0; p < packs - 1; ++p) store(sums[r][p], out + p * lanes);
+    store_some(sums[r][packs - 1], out + (packs - 1) * lanes, tail);
+  }
+}
+
+// All rows of `a` against `packs` packs of columns, in tiles that get lower towards the end.
+template <int packs, int rows = tile_rows(packs)>
+void multiply_column_of_tiles(Panel a, const Panel& b, double* out, Index out_step, bool accumulate) {
+  for (; a.rows >= rows; a.rows -= rows, a.data += rows * a.row_step, out += rows * out_step)
+    multiply_tile<rows, packs>(a, b, out, out_step, accumulate);
+  if constexpr (rows > 1)
+    if (a.rows > 0) multiply_column_of_tiles<packs, (rows > 4 ? 4 : rows / 2)>(a, b, out, out_step, accumulate);
+}
+
+void multiply_narrow(const Panel& a, const Panel& b, double* out, Index out_step, bool accumulate) {
+  switch (ceil_div(b.cols, lanes)) {
+    case 1:
+      return multiply_column_of_tiles<1>(a, b, out, out_step, accumulate);
+    case 2:
+      return multiply_column_of_tiles<2>(a, b, out, out_step, accumulate);
+    case 3:
+      return multiply_column_of_tiles<3>(a, b, out, out_step, accumulate);
+    default:
+      return multiply_column_of_tiles<widest>(a, b, out, out_step, accumulate);
+  }
+}
+
+// Copies `from` so that its columns are adjacent and its rows `step` cells apart.
+Panel packed(const Panel& from, double* to, Index step) {
+  if (from.col_step == 1) {
+    for (Index r = 0; r < from.rows; ++r)
+      for (Index c = 0; c < from.cols; c += lanes) store(load(from.row(r) + c), to + r * step + c);
+  } else {
+    for (Index first = 0; first < from.rows; first += 8)
+      for (Index c = 0; c < from.cols; ++c)
+        for (Index r = first; r < std::min(first + 8, from.rows); ++r)
+          to[r * step + c] = from.row(r)[c * from.col_step];
+  }
+  return {to, from.rows, from.cols, step};
+}
+
+// `diagonal` is the column of `b` at which the first row of `a` meets the diagonal, if tiles left of it are spared.
+void multiply_block(const Panel& a, const Panel& b, double* out, Index out_step, GemmOptions options, Index diagonal) {
+  static thread_local Buffer<double> room(block_depth * (block_cols + band_rows));
+  const Index tiles = ceil_div(b.cols, tile_cols);
+  const bool pack_b = b.col_step != 1 || (a.rows >= 4 * band_rows && b.row_step > 2 * tile_cols);
+  const bool pack_a = a.row_step == 1 && a.col_step > 2 * tile_cols && tiles > 2 && a.rows >= band_rows;
+  std::array<Panel, block_cols / tile_cols> columns;
+  for (Index t = 0; t < tiles; ++t) {
+    columns[t] = b.part({0, b.rows}, {t * tile_cols, std::min(b.cols, (t + 1) * tile_cols)});
+    if (pack_b) columns[t] = packed(columns[t], &room[t * b.rows * tile_cols], tile_cols);
+  }
+  const Index band = tiles == 1 && !options.upper_only ? a.rows : band_rows;
+  for (Index r = 0; r < a.rows; r += band) {
+    const Index first_tile = options.upper_only ? std::max<Index>(diagonal + r, 0) / tile_cols : 0;
+    if (first_tile >= tiles) break;
+    Panel rows = a.part({r, std::min(a.rows, r + band)}, {0, a.cols});
+    if (pack_a) rows = packed(rows.transposed(), &room[block_depth * block_cols], band_rows).transposed();
+    for (Index t = first_tile; t < tiles; ++t)
+      multiply_narrow(rows, columns[t], out + r * out_step + t * tile_cols, out_step, options.accumulate);
+  }
+}
+
+void multiply_by_vector(const Panel a, const double* vector, double* out) {
+  const auto products = [a, vector](Index r, Index c) HWY_ATTR { return load(a.row(r) + c) * load(vector + c); };
+  fold_rows<SimpleFold<PlainAddition>>(a.rows, a.cols, products, out);
+}
+
+void multiply(const Panel& a, const Panel& b, double* out, Index out_step, GemmOptions options) {
+  if (b.cols == 1 && out_step == 1 && a.rows > 1 && a.row_step == 1 && a.col_step != 1)
+    return multiply(b.transposed(), a.transposed(), out, a.rows, {.accumulate = options.accumulate});
+  if (b.cols == 1 && out_step == 1 && b.row_step == 1 && a.col_step == 1 && a.cols > 1 && !options.accumulate)
+    return multiply_by_vector(a, b.data, out);
+  // With few rows to share it, b is read once from memory, and that is fastest along its rows.
+  const bool streams_b = a.rows < 4 && b.cols > 2 * tile_cols && b.col_step == 1;
+  const Index depth = streams_b ? 16 : block_depth;
+  for (Index k = 0; k < a.cols; k += depth, options.accumulate = true) {
+    const Extent inner{k, std::min(a.cols, k + depth)};
+    for (Index c = 0; c < b.cols; c += block_cols)
+      multiply_block(a.part({0, a.rows}, inner), b.part(inner, {c, std::min(b.cols, c + block_cols)}), out + c,
+                     out_step, options, -c);
+  }
+}
+
+}  // namespace hoplop::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace hoplop {
+
+HWY_EXPORT(multiply);
+
+void gemm(const Panel& a, const Panel& b, double* out, Index out_step, GemmOptions options) {
+  if (a.cols > 0) return HWY_DYNAMIC_DISPATCH(multiply)(a, b, out, out_step, options);
+  for (Index r = 0; r < a.rows && !options.accumulate; ++r) std::fill_n(out + r * out_step, b.cols, 0.0);
+}
+
+}  // namespace hoplop
+#endif

@@ -1,0 +1,67 @@
+#include "runtime/product/product.hpp"
+
+#include <array>
+
+#include "runtime/base/error.hpp"
+#include "runtime/cell/aggregate.hpp"
+#include "runtime/cell/cellwise.hpp"
+#include "runtime/product/dense_product.hpp"
+#include "runtime/product/sparse_product.hpp"
+#include "runtime/reorganize/transpose.hpp"
+
+namespace hoplop::kernels {
+namespace {
+
+// A matrix that may stand for its transpose.
+struct Factor {
+  Matrix matrix;
+  bool flipped;
+
+  Index rows() const { return flipped ? matrix.cols() : matrix.rows(); }
+  Index cols() const { return flipped ? matrix.rows() : matrix.cols(); }
+  Factor transposed() const { return {matrix, !flipped}; }
+  Matrix written_out() const { return flipped ? transpose(matrix) : matrix; }
+  Panel panel() const {
+    if (matrix.is_vector()) return {matrix.cells(), rows(), cols(), cols()};
+    return flipped ? Panel::of(matrix).transposed() : Panel::of(matrix);
+  }
+};
+
+Matrix skipping_zeros(const Factor& a, const Factor& b) {
+  if (a.matrix.is_dense()) return transpose(skipping_zeros(b.transposed(), a.transposed()));
+  return a.flipped ? sparse_cross_product(a.matrix, b.written_out()) : sparse_product(a.matrix, b.written_out());
+}
+
+// Puts NaN wherever a zero of `a` that was skipped would have met NaN or an infinity in `b`: those are the cells that
+// met fewer such values than their column of `b` holds.
+Matrix with_skipped_nans(Matrix result, const Factor& a, const Factor& b) {
+  const Matrix special = cellwise(CellOp::IsNan, cellwise(CellOp::Multiply, b.written_out(), 0.0));
+  const Matrix met = product(cellwise(CellOp::NotEqual, a.matrix, 0.0), special, {.left = a.flipped});
+  std::array<Value, 3> choice = {cellwise(CellOp::Less, met, aggregate(Aggregation::Sum, Margin::Cols, special)),
+                                 not_a_number, std::move(result)};
+  return cellwise(CellOp::IfElse, choice);
+}
+
+// Against a dense factor with many rows or columns, SIMD over all cells beats skipping the zeros of a small matrix.
+bool better_dense(const Matrix& x, const Matrix& other) {
+  return x.is_sparse() && other.is_dense() && x.size() <= other.size() / 4 && 16 * x.stored_cells() > x.size();
+}
+
+}  // namespace
+
+Matrix product(const Matrix& left, const Matrix& right, Transposed transposed) {
+  const Factor a{better_dense(left, right) ? left.dense() : left, transposed.left};
+  const Factor b{better_dense(right, left) ? right.dense() : right, transposed.right};
+  if (a.cols() != b.rows())
+    throw Error("the shapes of the operands of '%*%' do not match: {} x {} and {} x {}", a.rows(), a.cols(), b.rows(),
+                b.cols());
+  check_dimensions(a.rows(), b.cols());
+  if (a.matrix.is_dense() && b.matrix.is_dense()) return dense_product(a.panel(), b.panel());
+  Matrix result = skipping_zeros(a, b);
+  if (a.matrix.is_sparse() && !b.matrix.range().is_finite()) result = with_skipped_nans(std::move(result), a, b);
+  if (b.matrix.is_sparse() && !a.matrix.range().is_finite())
+    result = transpose(with_skipped_nans(transpose(result), b.transposed(), a.transposed()));
+  return result;
+}
+
+}  // namespace hoplop::kernels

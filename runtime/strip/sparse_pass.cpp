@@ -1,0 +1,222 @@
+#include "runtime/strip/sparse_pass.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "runtime/base/parallel.hpp"
+#include "runtime/cell/bounds.hpp"
+#include "runtime/product/sparse_panels.hpp"
+#include "runtime/reorganize/transpose.hpp"
+
+namespace hoplop::strip {
+namespace {
+
+// Calls `emit` with each column that is in either row, in order. Free of branches that depend on the data.
+template <class Emit>
+void for_each_in_either(const SparseRow& x, const SparseRow& y, const Emit& emit) {
+  Index i = 0, j = 0;
+  while (i < x.size && j < y.size) {
+    const Column a = x.columns[i], b = y.columns[j];
+    emit(std::min(a, b));
+    i += a <= b;
+    j += b <= a;
+  }
+  for (; i < x.size; ++i) emit(x.columns[i]);
+  for (; j < y.size; ++j) emit(y.columns[j]);
+}
+
+bool same_pattern(const Csr& x, const Csr& y) {
+  return x.columns.data() == y.columns.data() && x.starts.data() == y.starts.data();
+}
+
+// The places where either has a non-zero, without values.
+Csr union_of(const Csr& x, const Csr& y) {
+  if (same_pattern(x, y)) return x;
+  const auto count = [&](Index r) {
+    Index size = 0;
+    for_each_in_either(x.row(r), y.row(r), [&](Column) { ++size; });
+    return size;
+  };
+  const auto fill = [&](Index r, Column* columns, double*) {
+    for_each_in_either(x.row(r), y.row(r), [&](Column c) { *columns++ = c; });
+  };
+  return Csr::build(x.rows(), 2 * (x.nonzeros() + y.nonzeros()) / std::max<Index>(x.rows(), 1), count, fill);
+}
+
+void look_up_sparse(const SparseRow& places, const SparseRow& x, double* out) {
+  std::fill_n(out, places.size, 0.0);
+  for (Index i = 0, j = 0; i < places.size && j < x.size;) {
+    const Column wanted = places.columns[i], stored = x.columns[j];
+    out[i] = wanted == stored ? x.values[j] : 0.0;
+    i += wanted <= stored;
+    j += stored <= wanted;
+  }
+}
+
+// The cells of every input at the places of a pattern become one long column each. On those the program is an
+// ordinary dense one.
+class SparsePass {
+ public:
+  SparsePass(const Program& program, const Shapes& shapes, std::span<const Value> inputs)
+      : program_(program), shapes_(shapes), inputs_(inputs), shape_(shapes.values[program.sinks[0].source]) {}
+
+  std::optional<std::vector<Result>> run() {
+    if (!std::all_of(program_.steps.begin(), program_.steps.end(), [&](const Step& step) { return suits(step); }) ||
+        !std::all_of(program_.sinks.begin(), program_.sinks.end(), [&](const Sink& sink) { return suits(sink); }) ||
+        !choose_pattern())
+      return std::nullopt;
+    std::vector<Value> columns(program_.inputs);
+    const Program on_columns = gather(columns);
+    std::vector<Result> results = strip::run(on_columns, columns).value();
+    for (std::size_t i = 0; i < results.size(); ++i) put_zeros_back(program_.sinks[i], results[i]);
+    return results;
+  }
+
+ private:
+  bool is_sparse(int value) const {
+    return value < program_.inputs && inputs_[value].is_matrix() && inputs_[value].matrix().is_sparse();
+  }
+  bool is_dense_input(int value) const { return value < program_.inputs && !is_sparse(value); }
+  const Matrix& matrix(int input) const { return inputs_[input].matrix(); }
+
+  bool suits(const Step& step) const {
+    if (shapes_.values[program_.inputs + (&step - program_.steps.data())] != shape_) return false;
+    if (step.is == Step::Is::Product) return is_dense_input(step.operands[0]) && is_dense_input(step.operands[1]);
+    return step.is == Step::Is::Cell;
+  }
+
+  bool suits(const Sink& sink) const {
+    return sink.source >= program_.inputs &&
+           (sink.is == Sink::Is::Store || (sink.is == Sink::Is::Aggregate && sink.margin == Margin::All));
+  }
+
+  // The sparsest input that keeps the results zero, or else the union of all sparse inputs.
+  bool choose_pattern() {
+    std::vector<int> sparse;
+    for (int i = 0; i < program_.inputs; ++i)
+      if (is_sparse(i) && shapes_.values[i] == shape_) sparse.push_back(i);
+    std::stable_sort(sparse.begin(), sparse.end(),
+                     [&](int a, int b) { return matrix(a).stored_cells() < matrix(b).stored_cells(); });
+    for (const int input : sparse) {
+      if (!stays_zero({&input, 1})) continue;
+      pattern_ = matrix(input).csr();
+      return true;
+    }
+    if (sparse.size() < 2 || !stays_zero(sparse)) return false;
+    pattern_ = matrix(sparse[0]).csr();
+    for (std::size_t i = 1; i < sparse.size(); ++i) pattern_ = union_of(pattern_, matrix(sparse[i]).csr());
+    return true;
+  }
+
+  // Tries first without scanning the other matrices, whose ranges often do not matter.
+  bool stays_zero(std::span<const int> zeros) const { return stays_zero(zeros, false) || stays_zero(zeros, true); }
+
+  bool stays_zero(std::span<const int> zeros, bool scan) const {
+    std::vector<Range> ranges;
+    for (int i = 0; i < program_.inputs; ++i) {
+      if (std::find(zeros.begin(), zeros.end(), i) != zeros.end())
+        ranges.push_back(Range::of(0));
+      else if (inputs_[i].is_number())
+        ranges.push_back(Range::of(inputs_[i].number()));
+      else
+        ranges.push_back(scan && matrix(i).size() > 0 ? matrix(i).range() : any_cell);
+    }
+    for (const Step& step : program_.steps) {
+      std::array<Range, 3> in;
+      for (std::size_t i = 0; i < step.operands.size(); ++i) in[i] = ranges[step.operands[i]];
+      ranges.push_back(step.is == Step::Is::Product ? bound_product(in[0], in[1], matrix(step.operands[0]).cols())
+                                                    : bound(step.cell, {in.data(), step.operands.size()}));
+    }
+    return std::all_of(program_.sinks.begin(), program_.sinks.end(),
+                       [&](const Sink& sink) { return is_zero(ranges[sink.source]); });
+  }
+
+  // A column with one cell for each place of the pattern, filled by `fill(rows, column)`.
+  template <class Fill>
+  Matrix new_column(Index cost, const Fill& fill) const {
+    Matrix column = Matrix::uninitialized(pattern_.nonzeros(), 1);
+    double* cells = column.mutable_cells();
+    const Index per_row = pattern_.nonzeros() / std::max<Index>(shape_.rows, 1) + 1;
+    parallel_for(shape_.rows, grain_for(cost * per_row), [&](Extent rows) { fill(rows, cells); });
+    return column;
+  }
+
+  Matrix look_up(const Matrix& x) const {
+    if (x.is_sparse() && same_pattern(x.csr(), pattern_) && Shape{x.rows(), x.cols()} == shape_)
+      return {pattern_.nonzeros(), 1, x.csr().values.slice({0, pattern_.nonzeros()})};
+    if (x.is_sparse() && Shape{x.rows(), x.cols()} == shape_)
+      return new_column(4, [&](Extent rows, double* out) {
+        for (Index r = rows.begin; r < rows.end; ++r)
+          look_up_sparse(pattern_.row(r), x.csr().row(r), out + pattern_.starts[r]);
+      });
+    const Matrix dense = x.dense();
+    return new_column(2, [&, cells = Panel::repeating(dense)](Extent rows, double* out) {
+      for (Index r = rows.begin; r < rows.end; ++r)
+        for (Index i = pattern_.starts[r], end = pattern_.starts[r + 1]; i < end; ++i)
+          out[i] = cells.row(r)[pattern_.columns[i] * cells.col_step];
+    });
+  }
+
+  Matrix sample(const Step& product) const {
+    const Matrix &u = matrix(product.operands[0]), &right = matrix(product.operands[1]);
+    const Matrix v = product.transposed ? right : kernels::transpose(right);
+    return new_column(u.cols() / 2 + 2, [&](Extent rows, double* out) {
+      sample_product(pattern_, rows, Panel::of(u), Panel::of(v), out);
+    });
+  }
+
+  // Fills in the columns and gives the program for them, in which each product is one more input.
+  Program gather(std::vector<Value>& columns) const {
+    std::vector<int> renamed(program_.values());
+    for (int value = 0; value < program_.values(); ++value) {
+      renamed[value] = value;
+      if (value < program_.inputs || program_.step(value).is != Step::Is::Product) continue;
+      renamed[value] = static_cast<int>(columns.size());
+      columns.emplace_back(sample(program_.step(value)));
+    }
+    Program result{.inputs = static_cast<int>(columns.size()), .sinks = program_.sinks};
+    for (int value = program_.inputs; value < program_.values(); ++value) {
+      Step step = program_.step(value);
+      if (step.is == Step::Is::Product) continue;
+      for (int& operand : step.operands) {
+        if (operand < program_.inputs && columns[operand].is_none())
+          columns[operand] = inputs_[operand].is_number() ? inputs_[operand] : look_up(matrix(operand));
+        operand = renamed[operand];
+      }
+      renamed[value] = result.add(std::move(step));
+    }
+    for (Sink& sink : result.sinks) {
+      sink.source = renamed[sink.source];
+      if (sink.source < result.inputs) sink.source = result.add({.operands = {sink.source}});
+    }
+    return result;
+  }
+
+  void put_zeros_back(const Sink& sink, Result& result) const {
+    if (sink.is == Sink::Is::Aggregate) {
+      const auto zeros = static_cast<double>(shape_.rows * shape_.cols - pattern_.nonzeros());
+      return result.tallies[0].merge(sink.how, Tally::of(0, zeros));
+    }
+    Csr csr{pattern_.starts, pattern_.columns, result.matrix.buffer()};
+    csr.drop_zeros();
+    result.matrix = Matrix(shape_.rows, shape_.cols, std::move(csr)).in_best_format();
+  }
+
+  const Program& program_;
+  const Shapes& shapes_;
+  std::span<const Value> inputs_;
+  Shape shape_;
+  Csr pattern_;
+};
+
+}  // namespace
+
+std::optional<std::vector<Result>> run_on_nonzeros(const Program& program, const Shapes& shapes,
+                                                   std::span<const Value> inputs) {
+  if (std::none_of(inputs.begin(), inputs.end(),
+                   [](const Value& x) { return x.is_matrix() && x.matrix().is_sparse(); }))
+    return std::nullopt;
+  return SparsePass(program, shapes, inputs).run();
+}
+
+}  // namespace hoplop::strip

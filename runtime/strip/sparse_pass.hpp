@@ -1,0 +1,12 @@
+#pragma once
+
+#include "runtime/strip/shapes.hpp"
+
+namespace hoplop::strip {
+
+// The outer template: evaluates a program of cell steps and products only where a sparse input is not zero.
+// Gives nothing unless the ranges of the inputs prove that every sink is zero everywhere else.
+std::optional<std::vector<Result>> run_on_nonzeros(const Program& program, const Shapes& shapes,
+                                                   std::span<const Value> inputs);
+
+}  // namespace hoplop::strip
