@@ -1,5 +1,4 @@
 #include "hops/ops/groups.hpp"
-#include "runtime/statistics/moments.hpp"
 
 namespace hoplop::hops {
 namespace {
@@ -26,10 +25,7 @@ constexpr OpDef aggregate(std::string_view name, std::string_view summary = "") 
           .aggregate = AggregateRole{how, margin}};
 }
 
-Value mean(Args& args) {
-  if (args.has(1)) return kernels::weighted_mean(args.matrix(0), args.matrix(1));
-  return kernels::aggregate_all(Aggregation::Mean, args.matrix(0));
-}
+Value mean(Args& args) { return kernels::aggregate_all(Aggregation::Mean, args.matrix(0)); }
 
 using enum Aggregation;
 using enum Margin;

@@ -88,7 +88,8 @@ HWY_INLINE Pack Power(Pack x, Pack y) {
     return all(done);
   };
   if (all(done) || shortcut(3, [&]() HWY_ATTR { return x * x * x; }) ||
-      shortcut(0.5, [&]() HWY_ATTR { return choose(x == splat(-infinity), splat(infinity), formulas::Sqrt(x + zero())); }) ||
+      shortcut(0.5,
+               [&]() HWY_ATTR { return choose(x == splat(-infinity), splat(infinity), formulas::Sqrt(x + zero())); }) ||
       shortcut(-1, [&]() HWY_ATTR { return one() / x; }) || shortcut(1, [&]() HWY_ATTR { return x; }) ||
       shortcut(4, [&]() HWY_ATTR { return (x * x) * (x * x); }))
     return result;
