@@ -1,0 +1,176 @@
+#include "runtime/linear/lapack.hpp"
+
+#include <cblas.h>
+#include <dlfcn.h>
+#include <lapack.h>
+
+#include <algorithm>
+#include <climits>
+
+#include "runtime/base/error.hpp"
+#include "runtime/base/parallel.hpp"
+
+namespace hoplop {
+namespace {
+
+// Starting and stopping OpenBLAS's threads is repaid from about a millisecond of work.
+constexpr double least_flops_for_threads = 3e7;
+
+int lapack_size(double size) {
+  if (size > INT_MAX) throw Error("this matrix is too large for LAPACK, whose sizes end at 2^31");
+  return static_cast<int>(size);
+}
+
+// Calls `routine(work, &size)` twice: to ask for the best size of the workspace, and to run.
+template <class Routine>
+void with_workspace(const Routine& routine) {
+  double best = 0;
+  int size = -1;
+  routine(&best, &size);
+  size = std::max(lapack_size(best), 1);
+  Buffer<double> work(size);
+  routine(work.data(), &size);
+}
+
+void expect_convergence(int info) {
+  if (info != 0) throw Error("the decomposition of this matrix did not converge");
+}
+
+CBLAS_TRANSPOSE cblas_flag(Lapack::Read read) { return read == Lapack::Read::AsIs ? CblasNoTrans : CblasTrans; }
+
+}  // namespace
+
+ColumnMajor::ColumnMajor(double* cells, Index row_count, Index col_count)
+    : data(cells),
+      rows(lapack_size(static_cast<double>(row_count))),
+      cols(lapack_size(static_cast<double>(col_count))),
+      step(std::max(rows, 1)) {}
+
+ColumnMajor ColumnMajor::part(Extent r, Extent c) const {
+  ColumnMajor result(column(c.begin) + r.begin, r.size(), c.size());
+  result.step = step;
+  return result;
+}
+
+// The Fortran routines end with the lengths of their character arguments.
+struct Lapack::Routines {
+  static const Routines& loaded() {
+    static const Routines routines;
+    return routines;
+  }
+
+  Routines() { park_threads(); }
+
+  // OpenBLAS's idle threads spin for a tenth of a second, on the cores that our own pool needs.
+  void park_threads() const {
+    openblas_set_num_threads(1);
+    if (end_threads) end_threads();
+  }
+
+  static void* open() {
+    void* handle = dlopen("libopenblas.so.0", RTLD_LAZY | RTLD_LOCAL);
+    if (!handle) throw Error("linear algebra needs OpenBLAS, which could not be loaded: {}", dlerror());
+    return handle;
+  }
+
+  void* find(const char* name) const {
+    void* routine = dlsym(library, name);
+    if (!routine) throw Error("the installed OpenBLAS lacks {}: it must be built with LAPACK", name);
+    return routine;
+  }
+
+  void* library = open();
+  int (*end_threads)() = reinterpret_cast<int (*)()>(dlsym(library, "blas_thread_shutdown_"));
+#define HOPLOP_ROUTINE(name) decltype(&::name) name = reinterpret_cast<decltype(&::name)>(find(#name))
+  HOPLOP_ROUTINE(openblas_set_num_threads);
+  HOPLOP_ROUTINE(cblas_dgemm);
+  HOPLOP_ROUTINE(cblas_dtrsm);
+  HOPLOP_ROUTINE(dgetrf_);
+  HOPLOP_ROUTINE(dgetrs_);
+  HOPLOP_ROUTINE(dgetri_);
+  HOPLOP_ROUTINE(dpotrf_);
+  HOPLOP_ROUTINE(dsyevd_);
+  HOPLOP_ROUTINE(dgeev_);
+  HOPLOP_ROUTINE(dgesdd_);
+#undef HOPLOP_ROUTINE
+};
+
+Lapack::Lapack(double flops)
+    : routines_(Routines::loaded()),
+      lends_threads_(flops >= least_flops_for_threads && thread_count() > 1 && !inside_parallel_work()) {
+  if (lends_threads_) routines_.openblas_set_num_threads(thread_count());
+}
+
+Lapack::~Lapack() {
+  if (lends_threads_) routines_.park_threads();
+}
+
+void Lapack::multiply(double scale, ColumnMajor a, Read read_a, ColumnMajor b, double keep, ColumnMajor c) const {
+  routines_.cblas_dgemm(CblasColMajor, cblas_flag(read_a), CblasNoTrans, c.rows, c.cols, b.rows, scale, a.data, a.step,
+                        b.data, b.step, keep, c.data, c.step);
+}
+
+void Lapack::solve_upper(ColumnMajor triangle, Read read, ColumnMajor b) const {
+  routines_.cblas_dtrsm(CblasColMajor, CblasLeft, CblasUpper, cblas_flag(read), CblasNonUnit, b.rows, b.cols, 1,
+                        triangle.data, triangle.step, b.data, b.step);
+}
+
+Buffer<int> Lapack::factor_lu(ColumnMajor a) const {
+  Buffer<int> swaps(a.rows);
+  int info = 0;
+  routines_.dgetrf_(&a.rows, &a.cols, a.data, &a.step, swaps.data(), &info);
+  return swaps;
+}
+
+void Lapack::solve_lu(ColumnMajor factors, const Buffer<int>& swaps, Read read, ColumnMajor b) const {
+  int info = 0;
+  routines_.dgetrs_(read == Read::AsIs ? "N" : "T", &factors.rows, &b.cols, factors.data, &factors.step, swaps.data(),
+                    b.data, &b.step, &info, 1);
+}
+
+void Lapack::invert_lu(ColumnMajor factors, const Buffer<int>& swaps) const {
+  int info = 0;
+  with_workspace([&](double* work, const int* size) {
+    routines_.dgetri_(&factors.rows, factors.data, &factors.step, swaps.data(), work, size, &info);
+  });
+}
+
+bool Lapack::factor_cholesky(ColumnMajor a) const {
+  int info = 0;
+  routines_.dpotrf_("L", &a.rows, a.data, &a.step, &info, 1);
+  return info == 0;
+}
+
+void Lapack::symmetric_eigen(ColumnMajor a, double* values) const {
+  lapack_size(2.0 * a.rows * (a.rows + 4));  // LAPACK's own count of its workspace would wrap around.
+  const int index_count = 3 + 5 * a.rows;
+  Buffer<int> indexes(index_count);
+  int info = 0;
+  with_workspace([&](double* work, const int* size) {
+    routines_.dsyevd_("V", "L", &a.rows, a.data, &a.step, values, work, size, indexes.data(), &index_count, &info, 1, 1);
+  });
+  expect_convergence(info);
+}
+
+void Lapack::general_eigen(ColumnMajor a, double* real_parts, ColumnMajor vectors) const {
+  Buffer<double> imaginary_parts(a.rows);
+  int info = 0;
+  with_workspace([&](double* work, const int* size) {
+    routines_.dgeev_("N", "V", &a.rows, a.data, &a.step, real_parts, imaginary_parts.data(), nullptr, &a.step,
+                     vectors.data, &vectors.step, work, size, &info, 1, 1);
+  });
+  expect_convergence(info);
+}
+
+void Lapack::singular_values(ColumnMajor a, ColumnMajor u, double* values, ColumnMajor v_transposed) const {
+  lapack_size(4.0 * u.cols * (u.cols + 2));  // As in symmetric_eigen.
+  Buffer<int> indexes(Index{8} * u.cols);
+  int info = 0;
+  with_workspace([&](double* work, const int* size) {
+    routines_.dgesdd_("S", &a.rows, &a.cols, a.data, &a.step, values, u.data, &u.step, v_transposed.data,
+                      &v_transposed.step, work, size, indexes.data(), &info, 1);
+  });
+  expect_convergence(info);
+}
+
+}  // namespace hoplop

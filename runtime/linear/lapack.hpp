@@ -1,0 +1,58 @@
+#pragma once
+
+#include "runtime/base/buffer.hpp"
+
+namespace hoplop {
+
+// A rectangle of cells in LAPACK's order: cell (r, c) is `data[r + c * step]`.
+// The cells of a dense Matrix, read this way, are its transpose.
+struct ColumnMajor {
+  ColumnMajor(double* cells, Index row_count, Index col_count);
+
+  double* column(Index c) const { return data + c * step; }
+  ColumnMajor part(Extent r, Extent c) const;
+
+  double* data;
+  int rows;
+  int cols;
+  int step;
+};
+
+// Access to OpenBLAS, which is loaded on first use. An object that is made for enough work, and outside parallel
+// work, lends OpenBLAS `thread_count()` threads for as long as it lives. Any thread may make one.
+class Lapack {
+ public:
+  explicit Lapack(double flops);
+  Lapack(const Lapack&) = delete;
+  Lapack& operator=(const Lapack&) = delete;
+  ~Lapack();
+
+  enum class Read : bool { AsIs, Transposed };
+
+  // c = scale * a %*% b + keep * c
+  void multiply(double scale, ColumnMajor a, Read read_a, ColumnMajor b, double keep, ColumnMajor c) const;
+  // Overwrites b with the solution of `triangle %*% x = b`, reading only the upper triangle.
+  void solve_upper(ColumnMajor triangle, Read read, ColumnMajor b) const;
+
+  // Overwrites `a` with L and U. Row i was swapped with row `swaps[i] - 1`.
+  Buffer<int> factor_lu(ColumnMajor a) const;
+  void solve_lu(ColumnMajor factors, const Buffer<int>& swaps, Read read, ColumnMajor b) const;
+  void invert_lu(ColumnMajor factors, const Buffer<int>& swaps) const;
+  // Overwrites the lower triangle. False if `a` is not positive definite.
+  bool factor_cholesky(ColumnMajor a) const;
+
+  // Overwrites `a` with its vectors; the values ascend.
+  void symmetric_eigen(ColumnMajor a, double* values) const;
+  // A complex pair has its vector's real and imaginary parts in two columns. Destroys `a`.
+  void general_eigen(ColumnMajor a, double* real_parts, ColumnMajor vectors) const;
+  // The thin decomposition. Destroys `a`.
+  void singular_values(ColumnMajor a, ColumnMajor u, double* values, ColumnMajor v_transposed) const;
+
+ private:
+  struct Routines;
+
+  const Routines& routines_;
+  bool lends_threads_;
+};
+
+}  // namespace hoplop

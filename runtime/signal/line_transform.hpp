@@ -1,0 +1,28 @@
+#pragma once
+
+#include <complex>
+
+#include "runtime/base/index.hpp"
+
+namespace hoplop {
+
+// Lines of complex numbers: number k of line l lies at `l * line_step + k * cell_step` in both arrays.
+// One of the two steps is 1. An input array that is null stands for zeros.
+struct ComplexLines {
+  double* real;
+  double* imaginary;
+  Index line_step;
+  Index cell_step;
+};
+
+// Lines up to this length are transformed in cache.
+constexpr Index longest_short_line = 8192;
+
+// Writes the discrete Fourier transforms of `count` lines, times `scale`, on all threads. The length is a power of two
+// up to `longest_short_line`. Each SIMD lane takes one line. `to` may be `from`.
+void transform_short_lines(ComplexLines from, ComplexLines to, Index count, Index length, double scale);
+
+// exp(-2 pi i k / n), for a power of two n. It is exact on the axes.
+std::complex<double> root_of_unity(Index k, Index n);
+
+}  // namespace hoplop
