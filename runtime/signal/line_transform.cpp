@@ -115,7 +115,7 @@ std::complex<double> root_of_unity(Index k, Index n) {
   return root;
 }
 
-void transform_short_lines(ComplexLines from, ComplexLines to, Index count, Index length, double scale) {
+void transform_short_lines(const ComplexLines& from, const ComplexLines& to, Index count, Index length, double scale) {
   static const auto roots = [] {
     std::vector<std::complex<double>> all(longest_short_line);
     for (Index k = 0; k < longest_short_line; ++k) all[k] = root_of_unity(k, longest_short_line);

@@ -20,7 +20,7 @@ constexpr Index longest_short_line = 8192;
 
 // Writes the discrete Fourier transforms of `count` lines, times `scale`, on all threads. The length is a power of two
 // up to `longest_short_line`. Each SIMD lane takes one line. `to` may be `from`.
-void transform_short_lines(ComplexLines from, ComplexLines to, Index count, Index length, double scale);
+void transform_short_lines(const ComplexLines& from, const ComplexLines& to, Index count, Index length, double scale);
 
 // exp(-2 pi i k / n), for a power of two n. It is exact on the axes.
 std::complex<double> root_of_unity(Index k, Index n);
