@@ -32,7 +32,8 @@ std::array<Index, count> sizes_in(const Args& args, std::size_t i) {
 Windows windows_of(const Args& args, std::size_t first, std::array<Index, 2> window) {
   const auto input = sizes_in<4>(args, first);
   const auto stride = sizes_in<2>(args, first + 2), padding = sizes_in<2>(args, first + 3);
-  const Windows windows{input[1], {input[2], window[0], stride[0], padding[0]}, {input[3], window[1], stride[1], padding[1]}};
+  const Windows windows{
+      input[1], {input[2], window[0], stride[0], padding[0]}, {input[3], window[1], stride[1], padding[1]}};
   windows.check();
   return windows;
 }
@@ -101,12 +102,13 @@ Value batch_norm2d(Args& args) {
     return cellwise(CellOp::Add, cellwise(CellOp::Multiply, old, kept), cellwise(CellOp::Multiply, now, 1 - kept));
   };
   return List({kernels::normalize(images, {used.mean, inverse_deviation, gamma}, args.matrix(2)),
-               updated(running.mean, used.mean), updated(running.variance, used.variance), used.mean, inverse_deviation});
+               updated(running.mean, used.mean), updated(running.variance, used.variance), used.mean,
+               inverse_deviation});
 }
 
 Value batch_norm2d_backward(Args& args) {
-  const auto [images, gamma, beta] =
-      kernels::normalization_gradients(args.matrix(0), args.matrix(1), {args.matrix(4), args.matrix(5), args.matrix(2)});
+  const auto [images, gamma, beta] = kernels::normalization_gradients(args.matrix(0), args.matrix(1),
+                                                                      {args.matrix(4), args.matrix(5), args.matrix(2)});
   return List({images, gamma, beta});
 }
 
@@ -121,9 +123,11 @@ Value lstm(Args& args) {
 
 Value lstm_backward(Args& args) {
   const kernels::LstmInputs inputs = lstm_inputs(args);
-  const kernels::LstmHistory history = args.has(8) ? kernels::LstmHistory{args.matrix(8), args.matrix(9), args.matrix(10)}
-                                                   : kernels::lstm(inputs, false).history;
-  const auto [x, weights, bias, hidden, memory] = kernels::lstm_gradients(inputs, args.flag(5), args.matrix(6), args.matrix(7), history);
+  const kernels::LstmHistory history = args.has(8)
+                                           ? kernels::LstmHistory{args.matrix(8), args.matrix(9), args.matrix(10)}
+                                           : kernels::lstm(inputs, false).history;
+  const auto [x, weights, bias, hidden, memory] =
+      kernels::lstm_gradients(inputs, args.flag(5), args.matrix(6), args.matrix(7), history);
   return List({x, weights, bias, hidden, memory});
 }
 
@@ -140,25 +144,29 @@ constexpr std::string_view pool_backward_signature =
 
 constexpr OpDef entries[] = {
     {.name = "conv2d",
-     .signature = "(X: matrix, F: matrix, input_shape: list, filter_shape: list, stride: list, padding: list) -> matrix",
+     .signature =
+         "(X: matrix, F: matrix, input_shape: list, filter_shape: list, stride: list, padding: list) -> matrix",
      .summary = "Cross-correlates the images in the rows of `X` with the filters in the rows of `F`. The lists are "
                 "`input_shape=[N, C, H, W]`, `filter_shape=[K, C, R, S]`, `stride=[down, across]` and "
                 "`padding=[down, across]`. A row holds channel after channel, each row by row.",
      .shape = row_for_each_image<0>,
      .kernel = conv2d},
     {.name = "conv2d_backward_filter",
-     .signature = "(X: matrix, G: matrix, input_shape: list, filter_shape: list, stride: list, padding: list) -> matrix",
+     .signature =
+         "(X: matrix, G: matrix, input_shape: list, filter_shape: list, stride: list, padding: list) -> matrix",
      .summary = "The gradient of the filters of `conv2d`, given the gradient `G` of its result.",
      .shape = [](Inputs) { return Facts::dense(unknown, unknown); },
      .kernel = conv2d_backward_filter},
     {.name = "conv2d_backward_data",
-     .signature = "(F: matrix, G: matrix, input_shape: list, filter_shape: list, stride: list, padding: list) -> matrix",
+     .signature =
+         "(F: matrix, G: matrix, input_shape: list, filter_shape: list, stride: list, padding: list) -> matrix",
      .summary = "The gradient of the images of `conv2d`, given the gradient `G` of its result.",
      .shape = row_for_each_image<1>,
      .kernel = conv2d_backward_data},
     {.name = "max_pool",
      .signature = pool_signature,
-     .summary = "The largest cell of each `pool_size=[R, S]` window, ignoring the padding. The other lists are as for `conv2d`.",
+     .summary = "The largest cell of each `pool_size=[R, S]` window, ignoring the padding. The other lists are as for "
+                "`conv2d`.",
      .shape = row_for_each_image<0>,
      .kernel = pool<Pooling::Max>},
     {.name = "avg_pool",
@@ -187,8 +195,9 @@ constexpr OpDef entries[] = {
      .shape = dense_like<0>,
      .kernel = bias<CellOp::Multiply>},
     {.name = "batch_norm2d",
-     .signature = "(X: matrix, gamma: matrix, beta: matrix, runMean: matrix, runVar: matrix, mode: string, eps: double, "
-                  "mu: double) -> (Y: matrix, runMean: matrix, runVar: matrix, mean: matrix, invSd: matrix)",
+     .signature =
+         "(X: matrix, gamma: matrix, beta: matrix, runMean: matrix, runVar: matrix, mode: string, eps: double, "
+         "mu: double) -> (Y: matrix, runMean: matrix, runVar: matrix, mean: matrix, invSd: matrix)",
      .summary = "Standardizes each channel, scales it by `gamma` and shifts it by `beta`. Mode \"train\" uses the "
                 "batch's mean and variance and blends them into the running ones, which keep the share `mu`. "
                 "Mode \"test\" uses the running ones.",
@@ -201,9 +210,10 @@ constexpr OpDef entries[] = {
     {.name = "lstm",
      .signature = "(X: matrix, W: matrix, b: matrix, h0: matrix, c0: matrix, sequences: bool) -> "
                   "(Y: matrix, c: matrix, allH: matrix, allC: matrix, gates: matrix)",
-     .summary = "A long short-term memory layer over the steps that lie side by side in each row of `X`. The columns of "
-                "`W` and `b` are the input, forget, output and candidate gates. `Y` has every step's output if "
-                "`sequences`, else the last.",
+     .summary =
+         "A long short-term memory layer over the steps that lie side by side in each row of `X`. The columns of "
+         "`W` and `b` are the input, forget, output and candidate gates. `Y` has every step's output if "
+         "`sequences`, else the last.",
      .kernel = lstm},
     {.name = "lstm_backward",
      .signature = "(X: matrix, W: matrix, b: matrix, h0: matrix, c0: matrix, sequences: bool, dY: matrix, dc: matrix, "

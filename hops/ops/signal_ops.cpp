@@ -22,7 +22,8 @@ Value fourier(Args& args) {
 Value stft(Args& args) {
   const bool has_imaginary = args.has(3);
   const std::size_t size = has_imaginary ? 2 : 1;
-  return as_results(kernels::short_time_fourier(signal_of(args, has_imaginary), args.integer(size), args.integer(size + 1)));
+  return as_results(
+      kernels::short_time_fourier(signal_of(args, has_imaginary), args.integer(size), args.integer(size + 1)));
 }
 
 Facts two_dense_results(Inputs in) {
@@ -32,8 +33,10 @@ Facts two_dense_results(Inputs in) {
 Value einsum(Args& args) {
   const auto equation = EinsumEquation::parse(args.text(0));
   if (!equation)
-    throw Error("einsum cannot read \"{}\": an equation such as \"ij,jk->ik\" has one or two letters for each input, "
-                "and after the arrow up to two different ones of those", args.text(0));
+    throw Error(
+        "einsum cannot read \"{}\": an equation such as \"ij,jk->ik\" has one or two letters for each input, "
+        "and after the arrow up to two different ones of those",
+        args.text(0));
   std::vector<Matrix> inputs;
   for (std::size_t i = 1; i < args.size(); ++i) inputs.push_back(args.matrix(i));
   const Matrix result = kernels::einsum(*equation, inputs);
@@ -42,7 +45,8 @@ Value einsum(Args& args) {
 
 // The kind of result hangs on the equation, so it is promised only if that is the same on every run.
 Facts einsum_shape(Inputs in) {
-  const auto equation = in[0].exact && in[0].sample.is_string() ? EinsumEquation::parse(in[0].sample.text()) : std::nullopt;
+  const auto equation =
+      in[0].exact && in[0].sample.is_string() ? EinsumEquation::parse(in[0].sample.text()) : std::nullopt;
   if (!equation || equation->inputs.size() + 1 != in.size()) return {};
   if (equation->output.empty()) return Facts::scalar(Facts::Type::Double);
   const auto size_of = [&](char letter) {

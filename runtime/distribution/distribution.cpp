@@ -18,11 +18,11 @@ namespace math = boost::math;
 namespace policies = math::policies;
 
 // Arguments are checked here, and whatever is still out of reach becomes NaN or an infinity.
-using Policy = policies::policy<policies::promote_double<false>, policies::domain_error<policies::ignore_error>,
-                                policies::pole_error<policies::ignore_error>,
-                                policies::overflow_error<policies::ignore_error>,
-                                policies::rounding_error<policies::ignore_error>,
-                                policies::evaluation_error<policies::ignore_error>>;
+using Policy =
+    policies::policy<policies::promote_double<false>, policies::domain_error<policies::ignore_error>,
+                     policies::pole_error<policies::ignore_error>, policies::overflow_error<policies::ignore_error>,
+                     policies::rounding_error<policies::ignore_error>,
+                     policies::evaluation_error<policies::ignore_error>>;
 
 double positive(double value, std::string_view name) {
   if (!(value > 0)) throw Error("the {} of a distribution must be above 0, but it is {}", name, value);

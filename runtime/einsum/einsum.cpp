@@ -118,7 +118,8 @@ Matrix contract(Terms terms, std::string_view output);
 
 // For a letter that joins three or more others, so that no matrix could hold the sum over it: one value at a time.
 Matrix sum_by_slices(char letter, const Terms& terms, std::string_view output) {
-  const Index count = std::ranges::find_if(terms, [&](const Term& t) { return has(t.letters, letter); })->size_of(letter);
+  const Index count =
+      std::ranges::find_if(terms, [&](const Term& t) { return has(t.letters, letter); })->size_of(letter);
   Matrix total;
   // A letter with no values still needs one round, on zeros, to give the result its shape.
   for (Index i = 0; i < std::max(count, Index{1}); ++i) {
@@ -191,7 +192,8 @@ Matrix kernels::einsum(const EinsumEquation& equation, std::span<const Matrix> i
     const Term& term = terms.emplace_back(term_of(equation.inputs[i], inputs[i]));
     for (const char letter : term.letters)
       if (const Index size = sizes.emplace(letter, term.size_of(letter)).first->second; size != term.size_of(letter))
-        throw Error("in einsum the letter '{}' has the size {}, but input {} is {}", letter, size, i + 1, inputs[i].shape());
+        throw Error("in einsum the letter '{}' has the size {}, but input {} is {}", letter, size, i + 1,
+                    inputs[i].shape());
   }
   return contract(std::move(terms), equation.output);
 }

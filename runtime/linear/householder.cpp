@@ -88,7 +88,8 @@ class Reduction {
 
   void reduce(const Lapack& lapack, Extent cols) {
     while (cols.size() > 4 && cols.begin < steps_) {
-      const Extent block{cols.begin, std::min(steps_, cols.begin + std::min(widest_block, round_up(cols.size() / 2, 4)))};
+      const Extent block{cols.begin,
+                         std::min(steps_, cols.begin + std::min(widest_block, round_up(cols.size() / 2, 4)))};
       reduce(lapack, block);
       cols.begin = block.end;
       apply(lapack, block, cols);

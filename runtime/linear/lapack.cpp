@@ -147,7 +147,8 @@ void Lapack::symmetric_eigen(ColumnMajor a, double* values) const {
   Buffer<int> indexes(index_count);
   int info = 0;
   with_workspace([&](double* work, const int* size) {
-    routines_.dsyevd_("V", "L", &a.rows, a.data, &a.step, values, work, size, indexes.data(), &index_count, &info, 1, 1);
+    routines_.dsyevd_("V", "L", &a.rows, a.data, &a.step, values, work, size, indexes.data(), &index_count, &info, 1,
+                      1);
   });
   expect_convergence(info);
 }

@@ -50,11 +50,14 @@ Matrix one_cell_per_row(Index size, FunctionRef<Index(Index)> column, FunctionRe
     *columns = static_cast<Column>(column(r));
     *values = value(r);
   };
-  return {size, size, Csr::build(size, 1, [&](Index r) -> Index { return value(r) != 0; }, fill)};
+  return {size, size,
+          Csr::build(
+              size, 1, [&](Index r) -> Index { return value(r) != 0; }, fill)};
 }
 
 Matrix identity(Index size) {
-  return one_cell_per_row(size, [](Index r) { return r; }, [](Index) { return 1.0; });
+  return one_cell_per_row(
+      size, [](Index r) { return r; }, [](Index) { return 1.0; });
 }
 
 }  // namespace hoplop::kernels

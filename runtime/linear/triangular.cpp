@@ -56,7 +56,9 @@ LuFactors lu(const Matrix& a) {
   Buffer<Index> source(n);
   std::iota(source.begin(), source.end(), 0);
   for (Index r = 0; r < n; ++r) std::swap(source[r], source[elimination.swaps[r] - 1]);
-  return {one_cell_per_row(n, [&](Index r) { return source[r]; }, [](Index) { return 1.0; }), lower, upper};
+  return {one_cell_per_row(
+              n, [&](Index r) { return source[r]; }, [](Index) { return 1.0; }),
+          lower, upper};
 }
 
 double determinant(const Matrix& a) {

@@ -61,7 +61,8 @@ class Planes {
   template <class Visit>
   void visit(Extent images, const Visit& visit_plane) const {
     for (Index image = images.begin; image < images.end; ++image)
-      for (Index channel = 0; channel < channels_; ++channel) visit_plane(channel, (image * channels_ + channel) * size_);
+      for (Index channel = 0; channel < channels_; ++channel)
+        visit_plane(channel, (image * channels_ + channel) * size_);
   }
 
   // Separate sums keep the additions from waiting for each other.
@@ -135,9 +136,8 @@ NormalizationGradients normalization_gradients(const Matrix& images, const Matri
   const Matrix x = images.dense(), incoming = gradient.dense();
   const double* g = incoming.cells();
   const Matrix of_beta = planes.sums([&](Index) { return [g](Index i) { return g[i]; }; });
-  const Matrix of_gamma = planes.sums([&](Index c) {
-    return [g, score = score_in(x, columns, c)](Index i) { return g[i] * score(i); };
-  });
+  const Matrix of_gamma =
+      planes.sums([&](Index c) { return [g, score = score_in(x, columns, c)](Index i) { return g[i] * score(i); }; });
   const Matrix of_images = planes.map([&](Index c) {
     const double factor = columns.gamma.at(c, 0) * columns.inverse_deviation.at(c, 0);
     const double offset = of_beta.at(c, 0) / planes.cells_per_channel();

@@ -20,7 +20,8 @@ class Bands {
     const Index wanted_stops = std::max(Index{192}, (Index{1} << 16) / patch_size());
     height_ = ceil_div(rows, ceil_div(rows, ceil_div(wanted_stops, width)));
     check_dimensions(patch_size(), table_step());
-    for (Index top = 0; top < rows; top += height_) runs_.push_back(tap_runs(windows, {top, std::min(top + height_, rows)}));
+    for (Index top = 0; top < rows; top += height_)
+      runs_.push_back(tap_runs(windows, {top, std::min(top + height_, rows)}));
   }
 
   Index count() const { return static_cast<Index>(runs_.size()); }
@@ -43,7 +44,9 @@ class Bands {
     return {table.data(), patch_size(), stops(band).size(), table_step()};
   }
 
-  Runs runs(Index band) const { return {{runs_[band].begin(), runs_[band].end()}, windows_.across.stride, table_step()}; }
+  Runs runs(Index band) const {
+    return {{runs_[band].begin(), runs_[band].end()}, windows_.across.stride, table_step()};
+  }
 
   // The band's columns of one image's result or gradient, which has a row for each filter.
   Panel part_of(const double* maps, Index filter_count, Index band) const {
@@ -126,22 +129,23 @@ Matrix convolution_image_gradient(const Matrix& filters, const Matrix& gradient,
   const Index group_size = std::min(windows.channels, ceil_div(144, windows.taps()));
   const Index groups = ceil_div(windows.channels, group_size), channel_size = windows.taps() * bands.table_step();
   double* out = result.mutable_cells();
-  parallel_for(maps.rows() * groups, ceil_div(grain_for_tables(bands, weights.rows()), bands.count()), [&](Extent part) {
-    Buffer<double> table(group_size * channel_size);
-    for (Index i = part.begin; i < part.end; ++i) {
-      const Index image = i / groups, first = i % groups * group_size;
-      const Index channels = std::min(group_size, windows.channels - first);
-      const Extent taps{first * windows.taps(), (first + channels) * windows.taps()};
-      double* planes = out + image * result.cols() + first * windows.plane();
-      std::fill_n(planes, channels * windows.plane(), 0.0);
-      for (Index band = 0; band < bands.count(); ++band) {
-        gemm(whole(weights).part({0, weights.rows()}, taps).transposed(),
-             bands.part_of(maps.row(image), weights.rows(), band), table.data(), bands.table_step());
-        for (Index c = 0; c < channels; ++c)
-          scatter_taps(bands.runs(band), &table[c * channel_size], planes + c * windows.plane());
-      }
-    }
-  });
+  parallel_for(maps.rows() * groups, ceil_div(grain_for_tables(bands, weights.rows()), bands.count()),
+               [&](Extent part) {
+                 Buffer<double> table(group_size * channel_size);
+                 for (Index i = part.begin; i < part.end; ++i) {
+                   const Index image = i / groups, first = i % groups * group_size;
+                   const Index channels = std::min(group_size, windows.channels - first);
+                   const Extent taps{first * windows.taps(), (first + channels) * windows.taps()};
+                   double* planes = out + image * result.cols() + first * windows.plane();
+                   std::fill_n(planes, channels * windows.plane(), 0.0);
+                   for (Index band = 0; band < bands.count(); ++band) {
+                     gemm(whole(weights).part({0, weights.rows()}, taps).transposed(),
+                          bands.part_of(maps.row(image), weights.rows(), band), table.data(), bands.table_step());
+                     for (Index c = 0; c < channels; ++c)
+                       scatter_taps(bands.runs(band), &table[c * channel_size], planes + c * windows.plane());
+                   }
+                 }
+               });
   return result;
 }
 

@@ -27,12 +27,14 @@ struct Gates {
 // The inputs, checked and dense.
 struct Layer : LstmInputs {
   explicit Layer(const LstmInputs& given)
-      : LstmInputs{given.x.dense(), given.weights.dense(), given.bias.dense(), given.hidden.dense(), given.memory.dense()},
+      : LstmInputs{given.x.dense(), given.weights.dense(), given.bias.dense(), given.hidden.dense(),
+                   given.memory.dense()},
         count(x.rows()),
         units(hidden.cols()),
         features(weights.rows() - units) {
     if (units < 1 || features < 1 || weights.cols() != 4 * units)
-      throw Error("lstm needs (D + M) x 4M weights for an N x M state, but they are {} and {}", weights.shape(), hidden.shape());
+      throw Error("lstm needs (D + M) x 4M weights for an N x M state, but they are {} and {}", weights.shape(),
+                  hidden.shape());
     steps = x.cols() / features;
     if (steps < 1 || x.cols() % features != 0)
       throw Error("lstm needs whole steps of {} features, but X is {}", features, x.shape());
@@ -45,7 +47,8 @@ struct Layer : LstmInputs {
   void for_each_group(FunctionRef<void(Extent)> run) const {
     const Index size = std::clamp(round_up(ceil_div(count, 4), 8), Index{16}, Index{64});
     parallel_for(ceil_div(count, size), grain_for(steps * weights.size()), [&](Extent groups) {
-      for (Index group = groups.begin; group < groups.end; ++group) run({group * size, std::min((group + 1) * size, count)});
+      for (Index group = groups.begin; group < groups.end; ++group)
+        run({group * size, std::min((group + 1) * size, count)});
     });
   }
 
@@ -105,8 +108,10 @@ LstmHistory checked(const LstmHistory& history, const Layer& layer) {
 LstmOutputs lstm(const LstmInputs& inputs, bool sequences) {
   const Layer layer(inputs);
   const Index n = layer.count, m = layer.units, steps = layer.steps, width = layer.features + m;
-  LstmOutputs out{Matrix::uninitialized(n, sequences ? steps * m : m), Matrix::uninitialized(n, m),
-                  {Matrix::uninitialized(steps, n * m), Matrix::uninitialized(steps, n * m), Matrix::uninitialized(steps, n * 4 * m)}};
+  LstmOutputs out{Matrix::uninitialized(n, sequences ? steps * m : m),
+                  Matrix::uninitialized(n, m),
+                  {Matrix::uninitialized(steps, n * m), Matrix::uninitialized(steps, n * m),
+                   Matrix::uninitialized(steps, n * 4 * m)}};
   double *y = out.y.mutable_cells(), *last_memory = out.memory.mutable_cells();
   double *all_hidden = out.history.hidden.mutable_cells(), *all_memory = out.history.memory.mutable_cells();
   double* all_gates = out.history.gates.mutable_cells();
@@ -121,7 +126,8 @@ LstmOutputs lstm(const LstmInputs& inputs, bool sequences) {
            all_gates + layer.place(t, group.begin, 4 * m), 4 * m, {.accumulate = true});
       for (Index s = group.begin; s < group.end; ++s) {
         double *hidden = all_hidden + layer.place(t, s, m), *memory = all_memory + layer.place(t, s, m);
-        advance({all_gates + layer.place(t, s, 4 * m), m}, m, layer.state_before(t, s, layer.memory, out.history.memory), memory, hidden);
+        advance({all_gates + layer.place(t, s, 4 * m), m}, m,
+                layer.state_before(t, s, layer.memory, out.history.memory), memory, hidden);
         if (sequences || t + 1 == steps) std::copy_n(hidden, m, y + (sequences ? s * steps + t : s) * m);
         if (t + 1 == steps) std::copy_n(memory, m, last_memory + s * m);
       }
@@ -138,10 +144,12 @@ LstmInputs lstm_gradients(const LstmInputs& inputs, bool sequences, const Matrix
   expect_shape(memory_gradient, n, m, "the gradient of the cell state");
   const LstmHistory past = checked(history, layer);
   const Matrix of_y = y_gradient.dense(), backward_weights = transpose(layer.weights);
-  LstmInputs result{.x = Matrix::uninitialized(n, steps * d), .hidden = Matrix::uninitialized(n, m), .memory = memory_gradient};
+  LstmInputs result{
+      .x = Matrix::uninitialized(n, steps * d), .hidden = Matrix::uninitialized(n, m), .memory = memory_gradient};
   // These two have a row for each step of each sequence, so that one product sums over both.
   Matrix joined = Matrix::uninitialized(steps * n, d + m), of_gates = Matrix::uninitialized(steps * n, 4 * m);
-  double *of_x = result.x.mutable_cells(), *of_first = result.hidden.mutable_cells(), *of_memory = result.memory.mutable_cells();
+  double *of_x = result.x.mutable_cells(), *of_first = result.hidden.mutable_cells(),
+         *of_memory = result.memory.mutable_cells();
   double *joined_cells = joined.mutable_cells(), *gate_cells = of_gates.mutable_cells();
   layer.for_each_group([&](Extent group) {
     auto of_joined = Buffer<double>::zeros(group.size() * (d + m));
@@ -151,11 +159,13 @@ LstmInputs lstm_gradients(const LstmInputs& inputs, bool sequences, const Matrix
         double* of_hidden = of_step(s) + d;
         if (sequences || t + 1 == steps)
           std::transform(of_hidden, of_hidden + m, of_y.row(s) + (sequences ? t * m : 0), of_hidden, std::plus());
-        retreat({past.gates.cells() + layer.place(t, s, 4 * m), m}, m, layer.state_before(t, s, layer.memory, past.memory),
-                past.memory.cells() + layer.place(t, s, m), of_hidden, of_memory + s * m, {gate_cells + layer.place(t, s, 4 * m), m});
+        retreat({past.gates.cells() + layer.place(t, s, 4 * m), m}, m,
+                layer.state_before(t, s, layer.memory, past.memory), past.memory.cells() + layer.place(t, s, m),
+                of_hidden, of_memory + s * m, {gate_cells + layer.place(t, s, 4 * m), m});
         join_inputs(layer, past.hidden, t, s, joined_cells + layer.place(t, s, d + m));
       }
-      gemm({gate_cells + layer.place(t, group.begin, 4 * m), group.size(), 4 * m, 4 * m}, whole(backward_weights), of_joined.data(), d + m);
+      gemm({gate_cells + layer.place(t, group.begin, 4 * m), group.size(), 4 * m, 4 * m}, whole(backward_weights),
+           of_joined.data(), d + m);
       for (Index s = group.begin; s < group.end; ++s) std::copy_n(of_step(s), d, of_x + (s * steps + t) * d);
     }
     for (Index s = group.begin; s < group.end; ++s) std::copy_n(of_step(s) + d, m, of_first + s * m);

@@ -5,18 +5,10 @@
 #include <numbers>
 #include <utility>
 
-#include "runtime/cell/cell_op.hpp"
+#include "runtime/cell/primitives.hpp"
 
 namespace hoplop {
 namespace {
-
-void apply_cells(CellOp op, const double* x, Index count, double* out) {
-  for (Index i = 0; i < count; ++i)
-    out[i] = op == CellOp::Log   ? std::log(x[i])
-             : op == CellOp::Sin ? std::sin(x[i])
-             : op == CellOp::Cos ? std::cos(x[i])
-                                 : std::sqrt(x[i]);
-}
 
 // SystemDS skips from cell to cell in just the blocks that it expects to store as sparse, by this estimate of bytes.
 bool skips_cells(double rows, double cols, double sparsity) {

@@ -45,7 +45,8 @@ void transform_rows(const ComplexLines& from, const ComplexLines& to, Index coun
 // The four-step method: a long row is laid out as a matrix, whose columns and then rows are transformed.
 // Between the two, cell (r, c) is multiplied by root number r * c, which is the product of one from each table.
 void transform_long_rows(const ComplexLines& from, const ComplexLines& to, Index count, Index length, double scale) {
-  const Index height = std::min(Index{1} << std::countr_zero(static_cast<std::uint64_t>(length)) / 2, longest_short_line);
+  const Index height =
+      std::min(Index{1} << std::countr_zero(static_cast<std::uint64_t>(length)) / 2, longest_short_line);
   const Index width = length / height;
   const int width_bits = std::countr_zero(static_cast<std::uint64_t>(width));
   Buffer<Complex> coarse(height), fine(width);
@@ -106,7 +107,8 @@ Spectrum fourier_of_rows(const Signal& x, Direction direction) {
   expect_same_shape(x);
   const Index rows = x.real.rows(), cols = x.real.cols();
   if (!is_power_of_two(cols))
-    throw Error("a Fourier transform needs a power of two as the number of columns, but the matrix is {}", x.real.shape());
+    throw Error("a Fourier transform needs a power of two as the number of columns, but the matrix is {}",
+                x.real.shape());
   const Matrix real = x.real.dense(), imaginary = x.imaginary ? x.imaginary->dense() : real;
   const ComplexLines from = rows_of(const_cast<double*>(real.cells()),
                                     x.imaginary ? const_cast<double*>(imaginary.cells()) : nullptr, cols, direction);
