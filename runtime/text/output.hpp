@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string_view>
+
+namespace hoplop {
+
+// Writes to stdout, in one piece even if other threads write too. The text may wait in a buffer, but never for
+// longer than a blink. Throws an Error once stdout cannot be written.
+void write_output(std::string_view text);
+void flush_output();
+
+// Writes a line to stderr, after whatever waits for stdout.
+void write_note(std::string_view line);
+
+}  // namespace hoplop
