@@ -27,10 +27,11 @@ std::array<Index, count> sizes_in(const Args& args, std::size_t i) {
   return sizes;
 }
 
-// The four bracketed lists start at `first`. The number of images in `input_shape` is not used: SystemDS goes by
-// the rows of the matrix, and scripts give the size of a full batch for a shorter last one.
-Windows windows_of(const Args& args, std::size_t first, std::array<Index, 2> window) {
+// The four bracketed lists start at `first`, and `batch` is an argument with a row for each image.
+Windows windows_of(const Args& args, const Matrix& batch, std::size_t first, std::array<Index, 2> window) {
   const auto input = sizes_in<4>(args, first);
+  if (input[0] != batch.rows())
+    throw Error("input_shape has {} images, but the matrix with a row for each is {}", input[0], batch.shape());
   const auto stride = sizes_in<2>(args, first + 2), padding = sizes_in<2>(args, first + 3);
   const Windows windows{
       input[1], {input[2], window[0], stride[0], padding[0]}, {input[3], window[1], stride[1], padding[1]}};
@@ -39,10 +40,10 @@ Windows windows_of(const Args& args, std::size_t first, std::array<Index, 2> win
 }
 
 struct Convolution {
-  explicit Convolution(const Args& args) {
+  Convolution(const Args& args, const Matrix& batch) {
     const auto [count, channels, height, width] = sizes_in<4>(args, 3);
     filter_count = count;
-    windows = windows_of(args, 2, {height, width});
+    windows = windows_of(args, batch, 2, {height, width});
     if (channels != windows.channels)
       throw Error("input_shape has {} channels, but filter_shape has {}", windows.channels, channels);
   }
@@ -57,28 +58,28 @@ struct Convolution {
 };
 
 Value conv2d(Args& args) {
-  const Convolution call(args);
+  const Convolution call(args, args.matrix(0));
   return kernels::convolve(args.matrix(0), call.filters(args.matrix(1)), call.windows);
 }
 
 Value conv2d_backward_filter(Args& args) {
-  const Convolution call(args);
+  const Convolution call(args, args.matrix(0));
   return kernels::convolution_filter_gradient(args.matrix(0), args.matrix(1), call.filter_count, call.windows);
 }
 
 Value conv2d_backward_data(Args& args) {
-  const Convolution call(args);
+  const Convolution call(args, args.matrix(1));
   return kernels::convolution_image_gradient(call.filters(args.matrix(0)), args.matrix(1), call.windows);
 }
 
 template <Pooling how>
 Value pool(Args& args) {
-  return kernels::pool(how, args.matrix(0), windows_of(args, 1, sizes_in<2>(args, 2)));
+  return kernels::pool(how, args.matrix(0), windows_of(args, args.matrix(0), 1, sizes_in<2>(args, 2)));
 }
 
 template <Pooling how>
 Value pool_backward(Args& args) {
-  return kernels::pooling_gradient(how, args.matrix(0), args.matrix(1), windows_of(args, 2, sizes_in<2>(args, 3)));
+  return kernels::pooling_gradient(how, args.matrix(0), args.matrix(1), windows_of(args, args.matrix(0), 2, sizes_in<2>(args, 3)));
 }
 
 template <CellOp op>

@@ -59,8 +59,6 @@ class Bands {
   std::vector<Buffer<TapRun>> runs_;
 };
 
-Panel whole(const Matrix& x) { return {x.cells(), x.rows(), x.cols(), x.cols()}; }
-
 // Products do many multiplications in the time of one simple cell operation.
 Index grain_for_tables(const Bands& bands, Index filter_count) {
   return grain_for(bands.table_size() * ceil_div(filter_count, 16));
@@ -85,7 +83,7 @@ Matrix convolve(const Matrix& images, const Matrix& filters, const Windows& wind
     Buffer<double> table(bands.table_size());
     for (Index i = part.begin; i < part.end; ++i) {
       const Index image = i / bands.count(), band = i % bands.count();
-      gemm(whole(weights), bands.fill_table(band, x.row(image), table),
+      gemm(Panel::of(weights), bands.fill_table(band, x.row(image), table),
            out + image * result.cols() + bands.stops(band).begin, windows.stops());
     }
   });
@@ -139,7 +137,7 @@ Matrix convolution_image_gradient(const Matrix& filters, const Matrix& gradient,
                    double* planes = out + image * result.cols() + first * windows.plane();
                    std::fill_n(planes, channels * windows.plane(), 0.0);
                    for (Index band = 0; band < bands.count(); ++band) {
-                     gemm(whole(weights).part({0, weights.rows()}, taps).transposed(),
+                     gemm(Panel::of(weights).part({0, weights.rows()}, taps).transposed(),
                           bands.part_of(maps.row(image), weights.rows(), band), table.data(), bands.table_step());
                      for (Index c = 0; c < channels; ++c)
                        scatter_taps(bands.runs(band), &table[c * channel_size], planes + c * windows.plane());

@@ -62,8 +62,6 @@ struct Layer : LstmInputs {
   Index count, units, features, steps = 0;
 };
 
-Panel whole(const Matrix& x) { return {x.cells(), x.rows(), x.cols(), x.cols()}; }
-
 // Activates the gates, and writes the new state.
 void advance(Gates<double> gates, Index units, const double* old_memory, double* memory, double* hidden) {
   apply_cells(CellOp::Sigmoid, gates.input, 3 * units, gates.input);
@@ -122,7 +120,7 @@ LstmOutputs lstm(const LstmInputs& inputs, bool sequences) {
         join_inputs(layer, out.history.hidden, t, s, &joined[(s - group.begin) * width]);
         std::copy_n(layer.bias.cells(), 4 * m, all_gates + layer.place(t, s, 4 * m));
       }
-      gemm({joined.data(), group.size(), width, width}, whole(layer.weights),
+      gemm({joined.data(), group.size(), width, width}, Panel::of(layer.weights),
            all_gates + layer.place(t, group.begin, 4 * m), 4 * m, {.accumulate = true});
       for (Index s = group.begin; s < group.end; ++s) {
         double *hidden = all_hidden + layer.place(t, s, m), *memory = all_memory + layer.place(t, s, m);
@@ -164,7 +162,7 @@ LstmInputs lstm_gradients(const LstmInputs& inputs, bool sequences, const Matrix
                 of_hidden, of_memory + s * m, {gate_cells + layer.place(t, s, 4 * m), m});
         join_inputs(layer, past.hidden, t, s, joined_cells + layer.place(t, s, d + m));
       }
-      gemm({gate_cells + layer.place(t, group.begin, 4 * m), group.size(), 4 * m, 4 * m}, whole(backward_weights),
+      gemm({gate_cells + layer.place(t, group.begin, 4 * m), group.size(), 4 * m, 4 * m}, Panel::of(backward_weights),
            of_joined.data(), d + m);
       for (Index s = group.begin; s < group.end; ++s) std::copy_n(of_step(s), d, of_x + (s * steps + t) * d);
     }
