@@ -15,8 +15,6 @@ struct Sequence {
 
   // Empty if the arguments make no sequence.
   static std::optional<Sequence> between(double from, double to, std::optional<double> step);
-  // 1, 2, ..., count.
-  static Sequence counting(Index count) { return {1, static_cast<double>(count), 1, count}; }
 
   Matrix to_column() const { return to_column({0, size}); }
   Matrix to_column(Extent part) const;

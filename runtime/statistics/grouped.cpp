@@ -1,0 +1,211 @@
+#include "runtime/statistics/grouped.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "runtime/base/error.hpp"
+#include "runtime/base/parallel.hpp"
+#include "runtime/matrix/triples.hpp"
+#include "runtime/statistics/weighted_column.hpp"
+#include "runtime/value/value.hpp"
+
+namespace hoplop::kernels {
+namespace {
+
+// An accumulator takes in `add(value, weight)` and `merge(other)`.
+
+struct Total {
+  static constexpr Aggregation across_ranks = Aggregation::Sum;
+  double sum = 0, error = 0;
+
+  void add(double value, double weight) {
+    const double term = value * weight, next = sum + term, taken = next - sum;
+    error += (sum - (next - taken)) + (term - taken);
+    sum = next;
+  }
+  void merge(const Total& other) {
+    add(other.sum, 1);
+    error += other.error;
+  }
+  double result() const { return std::isfinite(sum) ? sum + error : sum; }
+};
+
+template <Aggregation which>
+struct Extreme {
+  static constexpr Aggregation across_ranks = which;
+  double best = which == Aggregation::Min ? infinity : -infinity;
+
+  void add(double value, double /*unused*/) {
+    best = value != value ? value : which == Aggregation::Min ? std::min(best, value) : std::max(best, value);
+  }
+  void merge(const Extreme& other) { add(other.best, 1); }
+  double result() const { return best; }
+};
+
+class Grouping {
+ public:
+  // One value for each group and column, and the weight of each group.
+  struct Folded {
+    Matrix values, sizes;
+  };
+
+  Grouping(const Matrix& x, const Matrix& labels, const Matrix* weights, Index groups, const CombineRanks* combine)
+      : x_(x), labels_(labels, weights), groups_(groups), combine_(combine) {}
+
+  // Feeds each cell's `term(value, place)` to the accumulator at its place in the result.
+  template <class Accumulator, class Term>
+  Folded fold(const Term& term) const {
+    const Index cols = x_.cols();
+    const auto merge = [](Partial<Accumulator>& all, const Partial<Accumulator>& more) {
+      for (Index i = 0; i < all.cells.size(); ++i) all.cells[i].merge(more.cells[i]);
+      for (Index i = 0; i < all.weights.size(); ++i) all.weights[i] += more.weights[i];
+    };
+    const Index per_row = 1 + x_.stored_cells() / (x_.rows() + 1);
+    const Index grain = std::max(2 * grain_for(per_row), 8 * groups_ * cols / per_row);
+    Partial<Accumulator> all = parallel_reduce(
+        {0, x_.rows()}, grain, [&](Extent rows) { return fold_rows<Accumulator>(rows, term); }, merge);
+    Buffer<double> values(groups_ * cols);
+    for (Index group = 0, place = 0; group < groups_; ++group) {
+      for (Index c = 0; c < cols; ++c, ++place) {
+        const double weight_of_zeros = x_.is_sparse() ? all.weights[group] - all.weights[groups_ + place] : 0;
+        if (weight_of_zeros != 0) all.cells[place].add(term(0, place), weight_of_zeros);
+        values[place] = all.cells[place].result();
+      }
+    }
+    Folded folded{{groups_, cols, std::move(values)}, {groups_, 1, all.weights.slice({0, groups_})}};
+    if (combine_) {
+      (*combine_)(folded.values, Accumulator::across_ranks);
+      (*combine_)(folded.sizes, Aggregation::Sum);
+    }
+    return folded;
+  }
+
+  // For a result that is sparse.
+  Matrix sparse_sums() const {
+    const Csr& csr = x_.csr();
+    const auto read = [&](Extent items, Triple* to) {
+      Index r = std::upper_bound(csr.starts.begin(), csr.starts.end(), items.begin) - csr.starts.begin() - 1, count = 0;
+      for (Index i = items.begin; i < items.end; ++i) {
+        while (csr.starts[r + 1] <= i) ++r;
+        to[count] = {truncate_to_integer(*labels_.values(r)) - 1, csr.columns[i], csr.values[i]};
+        count += to[count].row < groups_;
+      }
+      return count;
+    };
+    return from_triples(groups_, x_.cols(), {csr.nonzeros(), read}, Repeats::Sum);
+  }
+
+ private:
+  template <class Accumulator>
+  struct Partial {
+    Buffer<Accumulator> cells;
+    Buffer<double> weights;  // Of each group; then, if `x` is sparse, of the non-zeros at each place.
+  };
+
+  template <class Accumulator, class Term>
+  Partial<Accumulator> fold_rows(Extent rows, const Term& term) const {
+    const Index cols = x_.cols(), groups = groups_;
+    Partial<Accumulator> partial{Buffer<Accumulator>(groups * cols),
+                                 Buffer<double>::zeros(groups + (x_.is_sparse() ? groups * cols : 0))};
+    std::fill(partial.cells.begin(), partial.cells.end(), Accumulator{});
+    Accumulator* cells = partial.cells.data();
+    double* sizes = partial.weights.data();
+    const auto each_row = [=, labels = labels_.values(), weights = labels_.weights()](const auto& add_row) {
+      for (Index r = rows.begin; r < rows.end; ++r) {
+        if (labels[r] >= static_cast<double>(groups + 1)) continue;
+        const Index group = static_cast<Index>(labels[r] + 0x1p-53) - 1;
+        if (group >= groups) continue;
+        const double weight = weights ? weights[r] : 1;
+        sizes[group] += weight;
+        add_row(r, group * cols, weight);
+      }
+    };
+    if (x_.is_sparse()) {
+      each_row([=, &csr = x_.csr()](Index r, Index first, double weight) {
+        for (Index i = csr.starts[r]; i < csr.starts[r + 1]; ++i) {
+          const Index place = first + csr.columns[i];
+          cells[place].add(term(csr.values[i], place), weight);
+          sizes[groups + place] += weight;
+        }
+      });
+    } else if (cols == 1) {
+      each_row(
+          [=, x = x_.cells()](Index r, Index place, double weight) { cells[place].add(term(x[r], place), weight); });
+    } else {
+      each_row([=, x = x_.cells()](Index r, Index first, double weight) {
+        for (Index c = 0; c < cols; ++c) cells[first + c].add(term(x[r * cols + c], first + c), weight);
+      });
+    }
+    return partial;
+  }
+
+  const Matrix& x_;
+  WeightedColumn labels_;
+  Index groups_;
+  const CombineRanks* combine_;
+};
+
+// Replaces each value by `finish(value, size of its group)`.
+template <class Finish>
+Matrix finish_groups(Grouping::Folded folded, const Finish& finish) {
+  double* cell = folded.values.mutable_cells();
+  for (const double size : folded.sizes.buffer())
+    for (Index c = 0; c < folded.values.cols(); ++c, ++cell) *cell = finish(*cell, size);
+  return std::move(folded.values);
+}
+
+constexpr auto itself = [](double value, Index /*unused*/) { return value; };
+
+Matrix group_means(const Grouping& grouping) {
+  return finish_groups(grouping.fold<Total>(itself),
+                       [](double sum, double size) { return size != 0 ? sum / size : 0; });
+}
+
+Grouping::Folded central_sums(const Grouping& grouping, int order) {
+  const Matrix means = group_means(grouping);
+  return grouping.fold<Total>([order, mean = means.cells()](double value, Index place) {
+    const double distance = value - mean[place];
+    return distance * distance * (order == 2 ? 1 : order == 3 ? distance : distance * distance);
+  });
+}
+
+Matrix compute(const Grouping& grouping, const GroupQuery& query) {
+  const auto zero_if_empty = [](double value, double size) { return size != 0 ? value : 0; };
+  switch (query.statistic) {
+    case GroupStatistic::Sum:
+      return grouping.fold<Total>(itself).values;
+    case GroupStatistic::Count:
+      return finish_groups(grouping.fold<Total>(itself), [](double /*unused*/, double size) { return size; });
+    case GroupStatistic::Mean:
+      return group_means(grouping);
+    case GroupStatistic::Variance:
+      return finish_groups(central_sums(grouping, 2),
+                           [](double sum, double size) { return size == 0 || size == 1 ? 0 : sum / (size - 1); });
+    case GroupStatistic::CentralMoment:
+      return finish_groups(central_sums(grouping, query.order), [](double sum, double size) { return sum / size; });
+    case GroupStatistic::Min:
+      return finish_groups(grouping.fold<Extreme<Aggregation::Min>>(itself), zero_if_empty);
+    case GroupStatistic::Max:
+      return finish_groups(grouping.fold<Extreme<Aggregation::Max>>(itself), zero_if_empty);
+  }
+  throw std::logic_error("unknown group statistic");
+}
+
+}  // namespace
+
+Matrix aggregate_groups(const Matrix& x, const Matrix& labels, const Matrix* weights, const GroupQuery& query,
+                        const CombineRanks* combine) {
+  const Range range = labels.range();
+  if (range.has_nan || truncate_to_integer(range.min) < 1)
+    throw Error("the groups of aggregate must be 1 or more, but one is {}", range.has_nan ? not_a_number : range.min);
+  const Index groups = query.group_count.value_or(std::max<Index>(0, truncate_to_integer(range.max)));
+  check_dimensions(groups, x.cols());
+  const bool is_extreme = query.statistic == GroupStatistic::Min || query.statistic == GroupStatistic::Max;
+  const Grouping grouping(x, labels, is_extreme ? nullptr : weights, groups, combine);
+  if (query.statistic == GroupStatistic::Sum && x.is_sparse() && !weights && !combine &&
+      Matrix::prefers_sparse(groups, x.cols(), static_cast<double>(x.nonzeros())))
+    return grouping.sparse_sums();
+  return compute(grouping, query);
+}
+
+}  // namespace hoplop::kernels

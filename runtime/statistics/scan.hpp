@@ -1,0 +1,21 @@
+#pragma once
+
+#include "runtime/cell/aggregate.hpp"
+
+// The serial inner loops of the cumulative aggregates.
+namespace hoplop::kernels {
+
+// Dense rows that lie `step` cells apart, and where their running results go; that is null if they are not wanted.
+struct ScanBlock {
+  const double* from;
+  double* to;
+  Index rows, cols, step;
+};
+
+// Runs down each column. The column's state is its cell in `totals` and, for a sum, the rounding error in `errors`.
+void scan_down(Aggregation how, const ScanBlock& block, double* totals, double* errors);
+
+// Sums along each row, from zero.
+void scan_across(const ScanBlock& block);
+
+}  // namespace hoplop::kernels
