@@ -1,4 +1,5 @@
 #include "hops/ops/groups.hpp"
+#include "runtime/statistics/moments.hpp"
 
 namespace hoplop::hops {
 namespace {
@@ -25,7 +26,10 @@ constexpr OpDef aggregate(std::string_view name, std::string_view summary = "") 
           .aggregate = AggregateRole{how, margin}};
 }
 
-Value mean(Args& args) { return kernels::aggregate_all(Aggregation::Mean, args.matrix(0)); }
+Value mean(Args& args) {
+  if (args.has(1)) return kernels::weighted_mean(args.matrix(0), args.matrix(1));
+  return kernels::aggregate_all(Aggregation::Mean, args.matrix(0));
+}
 
 using enum Aggregation;
 using enum Margin;

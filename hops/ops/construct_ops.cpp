@@ -6,7 +6,7 @@
 #include "runtime/matrix/sequence.hpp"
 #include "runtime/reorganize/bind.hpp"
 #include "runtime/reorganize/reshape.hpp"
-#include "runtime/value/list.hpp"
+#include "runtime/text/number_text.hpp"
 
 namespace hoplop::hops {
 namespace {
@@ -38,25 +38,14 @@ std::vector<double> cells_from_text(std::string_view text) {
   return cells;
 }
 
-std::vector<double> cells_from_list(const List& list) {
-  std::vector<double> cells;
-  for (const Value& entry : list.entries) {
-    if (!entry.is_number() && !(entry.is_matrix() && entry.matrix().size() == 1))
-      throw Error("a list that fills a matrix must hold numbers, but this one holds {}", describe(entry));
-    cells.push_back(entry.is_number() ? entry.number() : entry.matrix().at(0, 0));
-  }
-  return cells;
-}
-
 Value make_matrix(Args& args) {
   const Index rows = args.integer(1), cols = args.integer(2);
   const Value& data = args[0];
   if (data.is_matrix()) return kernels::reshape(data.matrix(), rows, cols, args.flag(3));
   if (data.is_number())
     return data.number() == 0 ? Matrix::zeros(rows, cols) : Matrix::filled(rows, cols, data.number());
-  if (!data.is_string() && data.kind() != Kind::List)
-    args.refuse(0, "a number, a matrix, or a string or list of numbers");
-  const std::vector<double> cells = data.is_string() ? cells_from_text(data.text()) : cells_from_list(data.as<List>());
+  if (!data.is_string()) args.refuse(0, "a number, a matrix, or a string or list of numbers");
+  const std::vector<double> cells = cells_from_text(data.text());
   check_dimensions(rows, cols);
   if (std::ssize(cells) != rows * cols)
     throw Error("a {} x {} matrix needs {} numbers, but {} are given", rows, cols, rows * cols, cells.size());
@@ -120,7 +109,18 @@ Value bind_rows(Args& args) {
   return kernels::bind_rows(parts);
 }
 
+std::string join_lines(Args& args) {
+  Value first = args.take(0);
+  std::string text = std::move(first.mutable_text());
+  for (std::size_t i = 1; i < args.size(); ++i) {
+    if (!args[i].is_scalar()) args.refuse(i, "a scalar, as the first is a string");
+    text += '\n' + to_text(args[i]);
+  }
+  return text;
+}
+
 Value bind_columns(Args& args) {
+  if (args[0].is_string()) return join_lines(args);
   std::vector<Matrix> parts = take_parts(args);
   return kernels::bind_columns(parts);
 }

@@ -72,7 +72,7 @@ void select(const WeightedColumn& column, double total, std::span<double> ranks)
   constexpr Index most_to_sort = 2048;
   if (column.size() > most_to_sort) {
     const auto [low, high] = guess_bounds(column, ranks.front() / total, ranks.back() / total);
-    Tally found = tally_between(column, low, high, true);
+    Bracket found = bracket_between(column, low, high, true);
     const double kept = found.at_low + found.inside + found.at_high;
     if (found.below < ranks.front() && ranks.back() <= found.below + kept &&
         2 * std::ssize(found.values) < column.size()) {
@@ -139,7 +139,7 @@ double RankedValues::inter_quartile_mean() const {
   const double quarter = total() / 4;
   const auto [low, high] = pair_at(std::floor(quarter) + 1, rank_of(0.75));
   if (!(low < high)) return high;
-  const Tally middle = tally(low, high);
+  const Bracket middle = bracket(low, high);
   const double up_to_low = middle.below + middle.at_low;
   const double ends = (up_to_low - quarter) * low + (3 * quarter - up_to_low - middle.inside) * high;
   return (middle.inside_sum + ends) / (2 * quarter);

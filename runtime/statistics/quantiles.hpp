@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "runtime/statistics/tally.hpp"
+#include "runtime/statistics/bracket.hpp"
 
 namespace hoplop::kernels {
 
@@ -16,7 +16,7 @@ class RankedValues {
   virtual double total() const = 0;
   // The values at some ranks, which are a dense column, as such a column.
   virtual Matrix at(const Matrix& ranks) const = 0;
-  virtual Tally tally(double low, double high) const = 0;
+  virtual Bracket bracket(double low, double high) const = 0;
 
   // These throw if there are no values, or if a probability is not between 0 and 1.
   double quantile(double probability) const;
@@ -37,7 +37,7 @@ class RankedColumn final : public RankedValues {
 
   double total() const override { return total_; }
   Matrix at(const Matrix& ranks) const override;
-  Tally tally(double low, double high) const override { return tally_between(column_, low, high, false); }
+  Bracket bracket(double low, double high) const override { return bracket_between(column_, low, high, false); }
 
  private:
   WeightedColumn column_;

@@ -7,8 +7,8 @@
 // The passes over a column from which order statistics are made without sorting it.
 namespace hoplop::kernels {
 
-// How the weight of a column lies around two bounds. NaN is above both. Tallies of parts of a column merge.
-struct Tally {
+// How the weight of a column lies around two bounds. NaN is above both. Brackets of parts of a column merge.
+struct Bracket {
   double below = 0;
   double at_low = 0;
   double inside = 0;
@@ -17,10 +17,10 @@ struct Tally {
   // The cells strictly inside, if they were asked for.
   std::vector<double> values, weights;
 
-  void merge(const Tally& other);
+  void merge(const Bracket& other);
 };
 
-Tally tally_between(const WeightedColumn& column, double low, double high, bool collect);
+Bracket bracket_between(const WeightedColumn& column, double low, double high, bool collect);
 
 // The sum of the weights. Throws unless they are whole numbers, 0 or more.
 double total_frequency(const WeightedColumn& column);

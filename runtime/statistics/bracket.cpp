@@ -1,4 +1,4 @@
-#include "runtime/statistics/tally.hpp"
+#include "runtime/statistics/bracket.hpp"
 
 #include <cmath>
 
@@ -6,7 +6,7 @@
 #include "runtime/base/parallel.hpp"
 #include "runtime/simd/targets.hpp"
 
-#define HWY_TARGET_INCLUDE "runtime/statistics/tally.cpp"
+#define HWY_TARGET_INCLUDE "runtime/statistics/bracket.cpp"
 #include <hwy/foreach_target.h>
 
 #include "runtime/statistics/weighted_packs.hpp"
@@ -14,9 +14,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace hoplop::HWY_NAMESPACE {
 
-kernels::Tally tally_part(const double* x, const double* w, Index count, double low, double high, bool collect) {
+kernels::Bracket bracket_part(const double* x, const double* w, Index count, double low, double high, bool collect) {
   constexpr Index block = 1024;
-  kernels::Tally tally;
+  kernels::Bracket bracket;
   Pack below = splat(0), at_low = below, inside = below, at_high = below;
   for (Index first = 0; first < count; first += block) {
     double values[block + lanes], weights[block + lanes];
@@ -36,15 +36,15 @@ kernels::Tally tally_part(const double* x, const double* w, Index count, double 
       }
       sum += hn::IfThenElseZero(is_inside, wi * xi);
     }
-    tally.inside_sum += sum_of_lanes(sum);
-    tally.values.insert(tally.values.end(), values, values + found);
-    tally.weights.insert(tally.weights.end(), weights, weights + found);
+    bracket.inside_sum += sum_of_lanes(sum);
+    bracket.values.insert(bracket.values.end(), values, values + found);
+    bracket.weights.insert(bracket.weights.end(), weights, weights + found);
   }
-  tally.below = sum_of_lanes(below);
-  tally.at_low = sum_of_lanes(at_low);
-  tally.inside = sum_of_lanes(inside);
-  tally.at_high = low < high ? sum_of_lanes(at_high) : 0;
-  return tally;
+  bracket.below = sum_of_lanes(below);
+  bracket.at_low = sum_of_lanes(at_low);
+  bracket.inside = sum_of_lanes(inside);
+  bracket.at_high = low < high ? sum_of_lanes(at_high) : 0;
+  return bracket;
 }
 
 // NaN if one is no frequency.
@@ -63,12 +63,12 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace hoplop {
 
-HWY_EXPORT(tally_part);
+HWY_EXPORT(bracket_part);
 HWY_EXPORT(sum_frequencies);
 
 namespace kernels {
 
-void Tally::merge(const Tally& other) {
+void Bracket::merge(const Bracket& other) {
   below += other.below;
   at_low += other.at_low;
   inside += other.inside;
@@ -78,13 +78,14 @@ void Tally::merge(const Tally& other) {
   weights.insert(weights.end(), other.weights.begin(), other.weights.end());
 }
 
-Tally tally_between(const WeightedColumn& column, double low, double high, bool collect) {
-  const auto tally = [&](Extent part) {
-    return HWY_DYNAMIC_DISPATCH(tally_part)(column.values(part.begin), column.weights(part.begin), part.size(), low,
-                                            high, collect);
+Bracket bracket_between(const WeightedColumn& column, double low, double high, bool collect) {
+  const auto bracket = [&](Extent part) {
+    return HWY_DYNAMIC_DISPATCH(bracket_part)(column.values(part.begin), column.weights(part.begin), part.size(), low,
+                                              high, collect);
   };
   const Index grain = std::max(2 * cells_per_task, column.size() / 256);
-  return parallel_reduce({0, column.size()}, grain, tally, [](Tally& all, const Tally& more) { all.merge(more); });
+  return parallel_reduce({0, column.size()}, grain, bracket,
+                         [](Bracket& all, const Bracket& more) { all.merge(more); });
 }
 
 double total_frequency(const WeightedColumn& column) {
