@@ -2,3 +2,4 @@ file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests EXCLUDE_FROM_ALL ${unit_sources})
 target_link_libraries(unit_tests PRIVATE interpreter Catch2::Catch2)
 target_compile_options(unit_tests PRIVATE -O0)  # Tests spend their time in the libraries, and in the compiler.
+set_source_files_properties(unit/manual_test.cpp PROPERTIES COMPILE_DEFINITIONS HOPLOP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
