@@ -10,7 +10,8 @@ hoplop_layer(runtime
 hoplop_layer(hops USES runtime)
 hoplop_layer(lops USES hops)
 hoplop_layer(mpi_backend USES lops MPI::MPI_C Boost::serialization)
-hoplop_layer(interpreter USES mpi_backend Boost::program_options)
+hoplop_layer(interpreter USES mpi_backend Boost::program_options ${PUGIXML_LIBRARY})
+set_property(SOURCE interpreter/cli/driver.cpp PROPERTY COMPILE_DEFINITIONS HOPLOP_VERSION="${PROJECT_VERSION}")
 
 add_executable(hoplop interpreter/main.cpp)
 target_link_libraries(hoplop PRIVATE interpreter)

@@ -1,1 +1,3 @@
-int main() { return 0; }
+#include "interpreter/cli/driver.hpp"
+
+int main(int count, char** words) { return hoplop::run_command_line({words + 1, words + count}); }

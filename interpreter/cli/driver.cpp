@@ -1,0 +1,84 @@
+#include "interpreter/cli/driver.hpp"
+
+#include <sys/resource.h>
+
+#include <csignal>
+
+#include "interpreter/cli/options.hpp"
+#include "interpreter/run/machine.hpp"
+#include "mpi_backend/session.hpp"
+#include "runtime/base/memory.hpp"
+#include "runtime/base/parallel.hpp"
+#include "runtime/text/output.hpp"
+
+namespace hoplop {
+namespace {
+
+void apply_to_process(const Options& options) {
+  lops::settings() = options.settings;
+  lops::settings().describe_location = [](Location where) { return source_map().describe(where); };
+  if (options.threads) set_thread_count(*options.threads);
+  if (options.memory_bytes) set_memory_budget(*options.memory_bytes);
+}
+
+std::string memory_report() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return fmt::format("Peak memory: {}\n", describe_bytes(static_cast<double>(usage.ru_maxrss) * 1024));
+}
+
+void run_script(Options& options) {
+  for (const std::string& note : options.notes) write_note("hoplop: note: " + note);
+  if (options.file) options.script.text = read_script(*options.file);
+  Program program(std::move(options.script));
+  Machine(program, program.main()).run(program.main().steps[0].edges[0]);
+  if (options.report_memory) write_output(memory_report());
+}
+
+void act(Options& options) {
+  if (options.action == Options::Action::Help) write_output(usage());
+  if (options.action == Options::Action::Version) write_output("hoplop " HOPLOP_VERSION "\n");
+  if (options.action == Options::Action::Run) run_script(options);
+  flush_output();
+}
+
+int status_of(FunctionRef<void()> work) {
+  try {
+    work();
+    return 0;
+  } catch (const RunError& error) {
+    write_note(source_map().report(error, error.calls));
+  } catch (const Error& error) {
+    write_note(source_map().report(error, {}));
+  } catch (const std::bad_alloc&) {
+    write_note("hoplop: error: out of memory");
+  } catch (const std::exception& error) {
+    write_note(fmt::format("hoplop: internal error: {}", error.what()));
+  }
+  return 1;
+}
+
+}  // namespace
+
+int run_command_line(const std::vector<std::string>& words) {
+  // A closed pipe, or a file past its size limit, then fails a write, which is reported.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  // Every rank needs the settings, but only the driver reports a fault in them.
+  Options options;
+  std::exception_ptr bad_options;
+  try {
+    options = parse_options(words);
+    apply_to_process(options);
+  } catch (...) {
+    bad_options = std::current_exception();
+  }
+  return mpi::run_session([&] {
+    return status_of([&] {
+      if (bad_options) std::rethrow_exception(bad_options);
+      act(options);
+    });
+  });
+}
+
+}  // namespace hoplop

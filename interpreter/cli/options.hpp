@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "interpreter/compile/program.hpp"
+#include "lops/settings.hpp"
+
+namespace hoplop {
+
+// What the command line asks for.
+struct Options {
+  enum class Action : std::uint8_t { Run, Help, Version, Nothing };
+
+  Action action = Action::Run;
+  std::optional<std::string> file;  // Of the script; without one, `script` has its text already.
+  Script script;
+  lops::Settings settings;
+  std::optional<int> threads;
+  std::optional<double> memory_bytes;
+  int costliest_operations = 10;  // In the report of -stats.
+  bool report_memory = false;
+  std::vector<std::string> notes;  // On what was asked for and will not happen.
+};
+
+// Throws an Error that names the option at fault.
+Options parse_options(const std::vector<std::string>& words);
+
+std::string usage();
+
+}  // namespace hoplop

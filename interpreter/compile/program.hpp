@@ -1,0 +1,38 @@
+#pragma once
+
+#include <exception>
+#include <mutex>
+
+#include "interpreter/compile/lowering.hpp"
+
+namespace hoplop {
+
+struct Script {
+  std::string name;
+  std::string text;
+  ScriptArguments arguments;
+  std::vector<std::filesystem::path> library_folders;
+};
+
+// A script made ready to run: its own code, and all that it may call by name, is parsed, checked and compiled.
+class Program {
+ public:
+  // Throws a located Error at the first fault.
+  explicit Program(Script script);
+
+  const Function& main() const { return main_; }
+
+  // The function that a dynamic call means, compiled now if it was not yet. Any thread may ask.
+  const Function& resolve(const DynamicCall& call, std::string_view name, Kind first_argument);
+
+ private:
+  Function* find(const DynamicCall& call, std::string_view name, Kind first_argument);
+  void compile_waiting();
+
+  CompileContext context_;
+  Function main_;
+  std::mutex mutex_;
+  std::exception_ptr failure_;  // Of a late compilation, which leaves functions half done.
+};
+
+}  // namespace hoplop

@@ -1,0 +1,147 @@
+#include "interpreter/link/modules.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <fstream>
+
+#include "interpreter/syntax/lexer.hpp"
+#include "interpreter/syntax/parser.hpp"
+
+namespace hoplop {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string_view library_spelling(std::string_view name) { return name == "FDR" ? "fdr" : name; }
+
+bool is_file(const fs::path& path) {
+  std::error_code ignored;
+  const fs::file_status status = fs::status(path, ignored);
+  return fs::exists(status) && !fs::is_directory(status);
+}
+
+}  // namespace
+
+std::string read_script(const fs::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::string text;
+  char piece[1 << 14];
+  while (text.size() <= SourceMap::most_bytes && file.read(piece, sizeof piece).gcount() > 0)
+    text.append(piece, file.gcount());
+  if (!file.is_open() || file.bad())
+    throw Error("cannot read '{}': {}", path.string(), std::generic_category().message(errno));
+  return text;
+}
+
+const std::vector<fs::path>& Modules::folders() {
+  if (!std::exchange(has_bundled_folders_, true)) {
+    std::error_code ignored;
+    const fs::path prefix = fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path();
+    const fs::path installed = prefix / "share/hoplop/scripts";
+    folders_.push_back(fs::is_directory(installed, ignored) ? installed : prefix / "scripts");
+  }
+  return folders_;
+}
+
+// A library folder may be a `scripts` folder or hold one, and a path may start with `scripts/` or not.
+std::optional<fs::path> Modules::search(const fs::path& wanted) {
+  for (const fs::path& path : {wanted, "scripts" / wanted})
+    if (is_file(path)) return path.lexically_normal();
+  const fs::path normal = wanted.lexically_normal();
+  const fs::path inside =
+      !normal.empty() && *normal.begin() == "scripts" ? normal.lexically_relative("scripts") : normal;
+  for (const fs::path& folder : folders())
+    for (const fs::path& path : {folder / normal, folder / "scripts" / normal, folder / inside})
+      if (is_file(path)) return path;
+  return std::nullopt;
+}
+
+Module& Modules::add(std::string name, std::string text) {
+  SourceFile& file = source_map().add(std::move(name), std::move(text));
+  Module& module = modules_.emplace_back(Module{.path = file.name, .syntax = parse(file)});
+  for (const ast::Function& syntax : module.syntax.functions) {
+    const auto [entry, is_new] = module.functions.try_emplace(syntax.name, Function{&syntax, &module});
+    if (!is_new)
+      throw Error(syntax.where, "the function '{}' is already defined at {}", syntax.name,
+                  source_map().describe(entry->second.syntax->where));
+  }
+  return module;
+}
+
+Module& Modules::open(const fs::path& path) {
+  std::error_code unresolved;
+  const fs::path real = fs::canonical(path, unresolved);
+  Module*& module = by_file_[unresolved ? path : real];
+  if (!module) module = &add(path.string(), read_script(path));
+  return *module;
+}
+
+void Modules::import(Module& module, const ast::Import& import) {
+  const std::optional<fs::path> path = search(import.path);
+  if (!path)
+    throw Error("cannot find '{}' in the working directory, a -lib folder or the bundled scripts", import.path);
+  Module& sourced = open(*path);
+  if (const Module* earlier = module.aliases.try_emplace(import.alias, &sourced).first->second; earlier != &sourced)
+    throw Error("'{}' already stands for {}", import.alias, earlier->path);
+  by_written_path_[fs::path(import.path).lexically_normal()] = &sourced;
+}
+
+void Modules::load_imports() {
+  while (imported_ < modules_.size()) {
+    Module& module = modules_[imported_++];
+    for (const ast::Import& statement : module.syntax.imports) try {
+        import(module, statement);
+      } catch (Error& error) {
+        error.locate(statement.where);
+        throw;
+      }
+  }
+}
+
+Module& Modules::load_main(std::string name, std::string text) {
+  Module& module = add(std::move(name), std::move(text));
+  load_imports();
+  return module;
+}
+
+Module* Modules::library(std::string_view name) {
+  if (const auto known = by_library_name_.find(name); known != by_library_name_.end()) return known->second;
+  if (!is_identifier(name)) return nullptr;
+  const std::optional<fs::path> path = search(fmt::format("scripts/builtin/{}.dml", library_spelling(name)));
+  if (!path) return nullptr;
+  Module* module = by_library_name_[std::string(name)] = libraries_.emplace_back(&open(*path));
+  load_imports();
+  return module;
+}
+
+std::vector<std::string> Modules::library_names() {
+  std::vector<std::string> names;
+  std::error_code ignored;
+  for (const fs::path& folder : folders())
+    for (const char* inside : {"builtin", "scripts/builtin"})
+      for (const fs::directory_entry& file : fs::directory_iterator(folder / inside, ignored))
+        if (file.path().extension() == ".dml") names.push_back(file.path().stem());
+  return names;
+}
+
+Module* Modules::sourced_as(std::string_view path) const {
+  const auto found = by_written_path_.find(fs::path(path).lexically_normal());
+  return found == by_written_path_.end() ? nullptr : found->second;
+}
+
+std::vector<Function*> entry_points(Module& module, std::string_view name) {
+  std::vector<Function*> entries;
+  for (const std::string_view prefix : {"m_", "f_", "s_"})
+    if (Function* entry = module.find(std::string(prefix).append(library_spelling(name)))) entries.push_back(entry);
+  if (entries.empty() && module.find(name)) entries.push_back(module.find(name));
+  return entries;
+}
+
+Function* entry_point(Module& module, std::string_view name, Kind first_argument) {
+  const std::vector<Function*> entries = entry_points(module, name);
+  const char wanted = first_argument == Kind::Matrix ? 'm' : first_argument == Kind::Frame ? 'f' : 's';
+  const auto found = std::ranges::find(entries, wanted, [](const Function* entry) { return entry->name()[0]; });
+  return found != entries.end() ? *found : entries.empty() ? nullptr : entries[0];
+}
+
+}  // namespace hoplop

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <deque>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "interpreter/program/function.hpp"
+
+namespace hoplop {
+
+// The whole text of a script. Throws an Error that names the file and the cause.
+std::string read_script(const std::filesystem::path& path);
+
+// Finds, parses and keeps the files of a program: the main script, what it sources, and library functions.
+class Modules {
+ public:
+  // The folders are searched in order, after the working directory and before the bundled scripts.
+  explicit Modules(std::vector<std::filesystem::path> library_folders) : folders_(std::move(library_folders)) {}
+
+  Module& load_main(std::string name, std::string text);
+
+  // The file builtin/NAME.dml; null if there is none.
+  Module* library(std::string_view name);
+  // The library files that have been asked for, in that order.
+  const std::vector<Module*>& libraries() const { return libraries_; }
+  // The names of all library files, for suggestions.
+  std::vector<std::string> library_names();
+
+  // A file that was sourced by this path; null if there is none.
+  Module* sourced_as(std::string_view path) const;
+
+ private:
+  const std::vector<std::filesystem::path>& folders();
+  std::optional<std::filesystem::path> search(const std::filesystem::path& wanted);
+  Module& add(std::string name, std::string text);
+  Module& open(const std::filesystem::path& path);
+  void load_imports();
+  void import(Module& module, const ast::Import& import);
+
+  std::vector<std::filesystem::path> folders_;
+  bool has_bundled_folders_ = false;
+  std::deque<Module> modules_;
+  std::size_t imported_ = 0;  // The modules whose imports are loaded.
+  std::map<std::filesystem::path, Module*> by_file_;
+  std::map<std::filesystem::path, Module*> by_written_path_;
+  std::map<std::string, Module*, std::less<>> by_library_name_;
+  std::vector<Module*> libraries_;
+};
+
+// The functions of a file that answer to a library function's name: m_NAME, f_NAME, s_NAME and NAME itself.
+std::vector<Function*> entry_points(Module& module, std::string_view name);
+// The one of them for a first argument of that kind; null if there is none at all.
+Function* entry_point(Module& module, std::string_view name, Kind first_argument);
+
+}  // namespace hoplop

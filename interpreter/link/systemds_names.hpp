@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+namespace hoplop {
+
+// The builtins that SystemDS 3.4 writes in DML.
+std::vector<std::string_view> systemds_library_names();
+
+// Whether this is a native builtin that only has a meaning inside SystemDS.
+bool is_systemds_internal(std::string_view name);
+
+}  // namespace hoplop
