@@ -8,6 +8,7 @@
 #include "runtime/reorganize/transpose.hpp"
 #include "runtime/statistics/distinct.hpp"
 #include "runtime/statistics/grouped.hpp"
+#include "runtime/statistics/matching.hpp"
 #include "runtime/statistics/table.hpp"
 #include "runtime/value/list.hpp"
 
@@ -44,8 +45,11 @@ Facts sized_table_shape(Index rows, Index cols, double entries) {
 
 Facts table_shape(Inputs in) {
   const std::size_t size = !in[3].is_none() && in[4].is_none() ? 2 : 3;
-  const auto length = [&](std::size_t i) { return in[size + i].is_none() ? in[i].integer() : in[size + i].integer(); };
-  return sized_table_shape(length(0), length(1), in[in[0].is_matrix() ? 0 : 1].cells());
+  const double entries = in[in[0].is_matrix() ? 0 : 1].cells();
+  const auto length = [&](std::size_t i) {
+    return in[size + i].is_none() && entries > 0 ? in[i].integer() : in[size + i].integer();
+  };
+  return sized_table_shape(length(0), length(1), entries);
 }
 
 Value expand_columns(Args& args) {

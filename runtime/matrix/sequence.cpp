@@ -18,11 +18,15 @@ std::optional<Sequence> Sequence::between(double from, double to, std::optional<
 Matrix Sequence::to_column(Extent part) const {
   check_dimensions(part.size(), 1);
   Buffer<double> cells(part.size());
-  const double low = std::min(first, limit), high = std::max(first, limit);
-  parallel_for(part.size(), 2 * cells_per_task, [=, start = first, by = step, to = cells.data()](Extent some) {
-    for (Index i = some.begin; i < some.end; ++i)
-      to[i] = std::min(high, std::max(low, start + static_cast<double>(part.begin + i) * by));
+  parallel_for(part.size(), 2 * cells_per_task, [&](Extent some) {
+    const double start = first, by = step;
+    double* to = cells.data();
+    Index i = some.begin;
+    for (; i + 8 <= some.end; i += 8)  // In runs that the compiler turns into SIMD.
+      for (int j = 0; j < 8; ++j) to[i + j] = start + (static_cast<double>(part.begin + i) + j) * by;
+    for (; i < some.end; ++i) to[i] = start + static_cast<double>(part.begin + i) * by;
   });
+  if (!cells.empty()) cells.end()[-1] = std::clamp(cells.end()[-1], std::min(first, limit), std::max(first, limit));
   return {part.size(), 1, std::move(cells)};
 }
 

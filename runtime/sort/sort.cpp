@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <numeric>
-#include <vector>
 
 #include "runtime/base/partition.hpp"
 
@@ -17,40 +16,43 @@ void sort_serially(SortKey* keys, Index count) {
   sorter(keys, static_cast<std::size_t>(count), hwy::SortAscending());
 }
 
-// Cuts the range of the keys into 2^levels parts that hold about equally many.
-class Splitters {
+// Cuts the range that a sample of the keys covers into equal parts, with one more part at each end for the rest.
+class Ranges {
  public:
-  Splitters(const SortKey* keys, Index count, int levels) : bounds_(std::size_t{1} << levels) {
-    constexpr Index samples_per_part = 128;
-    std::vector<SortKey> sample(bounds_.size() * samples_per_part);
-    for (std::size_t i = 0; i < sample.size(); ++i) sample[i] = keys[scattered_position(i, count)];
-    sort_serially(sample.data(), std::ssize(sample));
-    for (std::size_t i = 0; i < bounds_.size(); ++i) bounds_[i] = sample[i * samples_per_part];
+  static constexpr Index count = 514;
+
+  Ranges(const SortKey* keys, Index key_count) : least_(keys[0]) {
+    SortKey most = least_;
+    for (int i = 1; i < 256; ++i) {
+      least_ = std::min(least_, keys[scattered_position(i, key_count)]);
+      most = std::max(most, keys[scattered_position(i, key_count)]);
+    }
+    shift_ = std::max(0, static_cast<int>(std::bit_width(most - least_)) - 9);
   }
 
-  Index parts() const { return std::ssize(bounds_); }
-  std::size_t part_of(SortKey key) const {
-    std::size_t part = 0;
-    for (std::size_t half = bounds_.size() / 2; half > 0; half /= 2) part += half * (key >= bounds_[part + half]);
-    return part;
+  SortKey part_of(SortKey key) const {
+    return key < least_ ? 0 : 1 + std::min<SortKey>((key - least_) >> shift_, count - 2);
   }
 
  private:
-  std::vector<SortKey> bounds_;
+  SortKey least_;
+  int shift_;
 };
 
-void sample_sort(SortKey* keys, Index count) {
-  const Splitters splitters(keys, count, std::min<int>(8, std::bit_width(4U * thread_count() - 1)));
-  Partition partition(count, splitters.parts(), [&](Extent items, Index* counts) {
-    for (Index i = items.begin; i < items.end; ++i) ++counts[splitters.part_of(keys[i])];
+// A part that gets too many keys for one thread is cut up again.
+void sort_in_parts(SortKey* keys, Index count) {
+  const Ranges ranges(keys, count);
+  Partition partition(count, Ranges::count, [=](Extent items, Index* counts) {
+    for (Index i = items.begin; i < items.end; ++i) ++counts[ranges.part_of(keys[i])];
   });
   Buffer<SortKey> moved(count);
-  partition.scatter([&](Extent items, Index* places) {
-    for (Index i = items.begin; i < items.end; ++i) moved[places[splitters.part_of(keys[i])]++] = keys[i];
+  partition.scatter([=, to = moved.data()](Extent items, Index* places) {
+    const Ranges local = ranges;  // In registers, which the stores cannot change.
+    for (Index i = items.begin; i < items.end; ++i) to[places[local.part_of(keys[i])]++] = keys[i];
   });
-  partition.for_each_bucket([&](Index /*unused*/, Extent bucket) {
-    std::copy_n(moved.data() + bucket.begin, bucket.size(), keys + bucket.begin);
-    sort_serially(keys + bucket.begin, bucket.size());
+  partition.for_each_bucket([&](Index /*unused*/, Extent part) {
+    std::copy_n(moved.data() + part.begin, part.size(), keys + part.begin);
+    (2 * part.size() * thread_count() > count ? sort_keys : sort_serially)(keys + part.begin, part.size());
   });
 }
 
@@ -85,7 +87,7 @@ Buffer<SortKey> keys_of(const double* cells, Index count, Index step) {
 void sort_keys(SortKey* keys, Index count) {
   if (std::is_sorted(keys, keys + count)) return;
   if (count < 4 * cells_per_task || thread_count() == 1) return sort_serially(keys, count);
-  sample_sort(keys, count);
+  sort_in_parts(keys, count);
 }
 
 // Each position rides in the low bits of its key, which sorts twice as fast as pairs do. Where that pushes out bits

@@ -13,15 +13,18 @@ using SortKey = std::uint64_t;
 
 // Keys ascend with their cells. The two zeros share a key, and so do all NaN, whose key is above that of Infinity.
 inline SortKey key_of(double cell) {
-  constexpr SortKey sign = SortKey{1} << 63, nan_bits = 0x7ff8'0000'0000'0000;
-  const SortKey bits = cell != cell ? nan_bits : std::bit_cast<SortKey>(cell);
-  const SortKey negative = 0 - (bits >> 63);
-  return sign + (((bits & ~sign) ^ negative) - negative);
+  constexpr SortKey sign = SortKey{1} << 63, infinity_bits = 0x7ff0'0000'0000'0000, nan_bits = 0x7ff8'0000'0000'0000;
+  const auto bits = std::bit_cast<SortKey>(cell);
+  const SortKey magnitude = bits & ~sign, negative = 0 - (bits >> 63);
+  if (magnitude > infinity_bits) [[unlikely]]
+    return sign + nan_bits;
+  return sign + ((magnitude ^ negative) - negative);
 }
 
 inline double cell_of(SortKey key) {
   constexpr SortKey sign = SortKey{1} << 63;
-  return std::bit_cast<double>(key >= sign ? key - sign : (sign - key) | sign);
+  const SortKey offset = key - sign, negative = 0 - (offset >> 63);  // No branch: signs are often random.
+  return std::bit_cast<double>(((offset ^ negative) - negative) | (offset & sign));
 }
 
 // The keys of `count` cells that lie `step` apart.

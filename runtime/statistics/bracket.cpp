@@ -1,5 +1,6 @@
 #include "runtime/statistics/bracket.hpp"
 
+#include <bit>
 #include <cmath>
 
 #include "runtime/base/error.hpp"
@@ -19,8 +20,8 @@ kernels::Bracket bracket_part(const double* x, const double* w, Index count, dou
   kernels::Bracket bracket;
   Pack below = splat(0), at_low = below, inside = below, at_high = below;
   for (Index first = 0; first < count; first += block) {
-    double values[block + lanes], weights[block + lanes];
-    Index found = 0;
+    // Few cells are inside, so they are only marked here. Highway's Compress copies a table on each call.
+    std::uint64_t marks[block / 64] = {};
     Pack sum = splat(0);
     for (Index i = first, end = std::min(count, first + block); i < end; i += lanes) {
       const Pack xi = load(x + i), wi = load_weights(w, i, count);
@@ -29,16 +30,19 @@ kernels::Bracket bracket_part(const double* x, const double* w, Index count, dou
       at_low += hn::IfThenElseZero(xi == splat(low), wi);
       at_high += hn::IfThenElseZero(xi == splat(high), wi);
       inside += hn::IfThenElseZero(is_inside, wi);
-      if (collect) {
-        store(hn::Compress(xi, is_inside), values + found);
-        store(hn::Compress(wi, is_inside), weights + found);
-        found += count_true(is_inside);
-      }
       sum += hn::IfThenElseZero(is_inside, wi * xi);
+      std::uint8_t bits[8];
+      hn::StoreMaskBits(tag, is_inside, bits);
+      marks[(i - first) >> 6] |= std::uint64_t{bits[0]} << (i & 63);
     }
     bracket.inside_sum += sum_of_lanes(sum);
-    bracket.values.insert(bracket.values.end(), values, values + found);
-    bracket.weights.insert(bracket.weights.end(), weights, weights + found);
+    for (Index word = 0; collect && word < block / 64; ++word) {
+      for (std::uint64_t left = marks[word]; left != 0; left &= left - 1) {
+        const Index i = first + 64 * word + std::countr_zero(left);
+        bracket.values.push_back(x[i]);
+        bracket.weights.push_back(w ? w[i] : 1);
+      }
+    }
   }
   bracket.below = sum_of_lanes(below);
   bracket.at_low = sum_of_lanes(at_low);

@@ -3,119 +3,147 @@
 #include <algorithm>
 #include <atomic>
 #include <numeric>
+#include <optional>
 #include <span>
-#include <tuple>
 #include <vector>
 
+#include "runtime/base/partition.hpp"
 #include "runtime/sort/sort.hpp"
-#include "runtime/value/value.hpp"
 
 namespace hoplop::kernels {
 namespace {
 
 using Cells = std::span<const double>;
 
-// A hash set that remembers the order of insertion. It is for sets that fit in the cache; sorting does the rest.
+// A hash set, for as many keys as fit in the cache. It is kept mostly empty, since collisions defeat prediction.
 class KeySet {
  public:
-  static constexpr Index most_keys = Index{1} << 16;
-
-  explicit KeySet(Index expected = 0) { clear(expected); }
-
   void clear(Index expected) {
-    keys_.clear();
-    make_slots(expected);
+    const auto slots = std::bit_ceil(static_cast<std::size_t>(8 * expected + 8));
+    slots_.assign(slots, vacant);
+    shift_ = 64 - std::countr_zero(slots);
+    room_ = static_cast<int>(slots / 4);
   }
 
-  void insert(SortKey key) {
-    SortKey& slot = slot_of(key);
-    if (slot == key) return;
-    slot = key;
-    keys_.push_back(key);
-    if (4 * keys_.size() > slots_.size()) make_slots(2 * size());
+  // Whether the key is new.
+  bool insert(SortKey key) {
+    std::size_t i = hash(key) >> shift_;
+    for (; slots_[i] != vacant; i = (i + 1) & (slots_.size() - 1))
+      if (slots_[i] == key) return false;
+    slots_[i] = key;
+    if (--room_ == 0) grow();
+    return true;
   }
-
-  Index size() const { return std::ssize(keys_); }
-  bool is_full() const { return size() > most_keys; }
-  const std::vector<SortKey>& keys() const { return keys_; }
 
  private:
   static constexpr SortKey vacant = 0;  // The key of no cell.
 
-  SortKey& slot_of(SortKey key) {
-    auto i = static_cast<std::size_t>(scattered_position(key ^ key >> 32, std::ssize(slots_)));
-    while (slots_[i] != key && slots_[i] != vacant) i = i + 1 < slots_.size() ? i + 1 : 0;
-    return slots_[i];
-  }
+  static SortKey hash(SortKey key) { return (key ^ key >> 32) * 0xd6e8'feb8'6659'fd93; }
 
-  void make_slots(Index keys) {
-    slots_.assign(8 * keys + 8, vacant);
-    for (const SortKey key : keys_) slot_of(key) = key;
+  [[gnu::noinline]] void grow() {
+    const std::vector<SortKey> old = std::move(slots_);
+    clear(std::ssize(old) / 2);
+    for (const SortKey key : old)
+      if (key != vacant) insert(key);
   }
 
   std::vector<SortKey> slots_;
-  std::vector<SortKey> keys_;
+  int shift_ = 0;
+  int room_ = 0;
 };
 
-// Gives up, and returns a full set, once there are too many.
-KeySet hash_cells(Cells cells) {
+constexpr Index most_keys_in_cache = Index{1} << 14;
+
+// The positions at which values first appear, unless there are too many for the cache.
+std::optional<std::vector<Index>> few_first_positions(Cells cells) {
   std::atomic<bool> too_many = false;
-  const auto hash = [&](Extent part) {
-    KeySet set(256);
-    for (Index i = part.begin; i < part.end && !too_many.load(std::memory_order_relaxed); ++i) {
-      set.insert(key_of(cells[i]));
-      if (set.is_full()) too_many = true;
+  const auto keep_new = [&](Index count, const auto& position) {
+    std::vector<Index> firsts;
+    KeySet set;
+    if (too_many) return firsts;
+    set.clear(most_keys_in_cache / 4);
+    for (Index i = 0; i < count; ++i) {
+      if (!set.insert(key_of(cells[position(i)]))) continue;
+      firsts.push_back(position(i));
+      if (std::ssize(firsts) <= most_keys_in_cache) continue;
+      too_many = true;
+      break;
     }
-    return set;
+    return firsts;
   };
-  return parallel_reduce({0, std::ssize(cells)}, 16 * cells_per_task, hash, [](KeySet& all, const KeySet& more) {
-    for (const SortKey key : more.keys())
-      if (!all.is_full()) all.insert(key);
+  std::vector<Index> firsts = parallel_reduce(
+      {0, std::ssize(cells)}, 16 * most_keys_in_cache,
+      [&](Extent part) { return keep_new(part.size(), [=](Index i) { return part.begin + i; }); },
+      [&](std::vector<Index>& all, const std::vector<Index>& more) {
+        all.insert(all.end(), more.begin(), more.end());
+        all = keep_new(std::ssize(all), [&](Index i) { return all[i]; });
+      });
+  if (too_many) return std::nullopt;
+  return firsts;
+}
+
+// A value's first position, and above it the hash that Java gives the value. The hash may lose high bits.
+using Appearance = SortKey;
+
+int position_bits(Cells cells) { return static_cast<int>(std::bit_width(cells.size())); }
+
+Appearance appearance(Cells cells, Index position, SortKey key) {
+  const auto bits = std::bit_cast<SortKey>(cell_of(key));
+  const auto hash = static_cast<std::uint32_t>(bits ^ bits >> 32);
+  return SortKey{hash ^ hash >> 16} << position_bits(cells) | static_cast<SortKey>(position);
+}
+
+// Deals the cells into buckets by a hash, so that each bucket's set fits the cache. Returns how many differ, and
+// gives `firsts`, unless it is null, their first appearances, in no particular order.
+Index count_many(Cells cells, Buffer<Appearance>* firsts) {
+  const Index count = std::ssize(cells), buckets = std::min<Index>(count / 4096 + 1, 512);
+  const auto bucket_of = [=](SortKey key) { return scattered_position(key ^ key >> 29, buckets); };
+  Partition partition(count, buckets, [=](Extent items, Index* counts) {
+    for (Index i = items.begin; i < items.end; ++i) ++counts[bucket_of(key_of(cells[i]))];
   });
-}
-
-Index count_by_sorting(Cells cells) {
-  Buffer<SortKey> keys = keys_of(cells.data(), std::ssize(cells));
-  sort_keys(keys.data(), keys.size());
-  const auto count = [&](Extent part) {
-    Index steps = 0;
-    for (Index i = part.begin; i < part.end; ++i) steps += keys[i] != keys[i - 1];
-    return steps;
-  };
-  return 1 + parallel_reduce({1, keys.size()}, 4 * cells_per_task, count, [](Index& all, Index more) { all += more; });
-}
-
-// The keys of the different cells, in the order in which they first appear.
-Buffer<SortKey> first_appearances_by_sorting(Cells cells) {
-  Buffer<SortKey> keys = keys_of(cells.data(), std::ssize(cells));
-  const Buffer<Index> order = stable_order(keys.data(), keys.size());
-  auto is_repeat = Buffer<bool>::zeros(keys.size());
-  parallel_for(keys.size() - 1, cells_per_task, [&](Extent part) {
-    for (Index i = part.begin; i < part.end; ++i)
-      if (keys[order[i]] == keys[order[i + 1]]) is_repeat[order[i + 1]] = true;
+  Buffer<SortKey> keys(count);
+  Buffer<Appearance> appearances(firsts ? count : 0);
+  partition.scatter([=, to_keys = keys.data(), to_appearances = appearances.data()](Extent items, Index* places) {
+    for (Index i = items.begin; i < items.end; ++i) {
+      const SortKey key = key_of(cells[i]);
+      const Index place = places[bucket_of(key)]++;
+      to_keys[place] = key;
+      if (firsts) to_appearances[place] = appearance(cells, i, key);
+    }
   });
-  Index kept = 0;
-  for (Index i = 0; i < keys.size(); ++i) {
-    keys[kept] = keys[i];
-    kept += !is_repeat[i];
-  }
-  return keys.slice({0, kept});
+  std::vector<Index> found(buckets + 1);
+  partition.for_each_bucket([&](Index b, Extent items) {
+    KeySet set;
+    set.clear(std::min(items.size(), most_keys_in_cache));
+    Index kept = items.begin;
+    for (Index i = items.begin; i < items.end; ++i) {
+      if (firsts) appearances[kept] = appearances[i];
+      kept += set.insert(keys[i]);
+    }
+    found[b + 1] = kept - items.begin;
+  });
+  std::partial_sum(found.begin(), found.end(), found.begin());
+  if (!firsts) return found.back();
+  *firsts = Buffer<Appearance>(found.back());
+  partition.for_each_bucket([&](Index b, Extent items) {
+    std::copy_n(appearances.data() + items.begin, found[b + 1] - found[b], firsts->data() + found[b]);
+  });
+  return found.back();
 }
 
-// Orders values as a Java HashMap does: by bucket, and within one by first appearance.
-void write_in_hash_order(std::span<const SortKey> keys, double* to) {
-  const Index count = std::ssize(keys);
+// Writes the values as a Java HashMap orders them: by bucket, and within one by first appearance.
+void write_in_hash_order(Cells cells, std::span<Appearance> firsts, double* to) {
+  const Index count = std::ssize(firsts);
   const SortKey buckets = std::max<SortKey>(16, std::bit_ceil(static_cast<SortKey>(ceil_div(4 * count, 3))));
-  const auto bucket_of = [&](Index i) {
-    const auto bits = std::bit_cast<SortKey>(cell_of(keys[i]));
-    const auto hash = static_cast<std::uint32_t>(bits ^ bits >> 32);
-    return (hash ^ hash >> 16) & (buckets - 1);
-  };
-  Buffer<Index> order(count);
-  std::iota(order.begin(), order.end(), 0);
-  sort_positions(order.data(), count, bucket_of);
-  parallel_for(count, cells_per_task, [&](Extent part) {
-    for (Index i = part.begin; i < part.end; ++i) to[i] = cell_of(keys[order[i]]);
+  const SortKey position_mask = (SortKey{1} << position_bits(cells)) - 1;
+  for (Appearance& first : firsts) first &= (buckets << position_bits(cells)) - 1;
+  sort_keys(firsts.data(), count);
+  parallel_for(count, cells_per_task / 4, [=](Extent part) {
+    constexpr Index ahead = 64;
+    for (Index i = part.begin; i < part.end; ++i) {
+      __builtin_prefetch(&cells[firsts[std::min(i + ahead, count - 1)] & position_mask]);
+      to[i] = cells[firsts[i] & position_mask];
+    }
   });
 }
 
@@ -126,7 +154,7 @@ class Finder {
 
   Index count(Extent rows) {
     const Cells cells = cells_of(rows);
-    if (cells.size() > most_to_compare) return try_hashing(cells) ? set_.size() : count_by_sorting(cells);
+    if (cells.size() > most_to_compare) return try_few(cells) ? std::ssize(firsts_) : count_many(cells, nullptr);
     Index count = 0;
     SortKey keys[most_to_compare];
     for (std::size_t i = 0; i < cells.size(); ++i) {
@@ -138,12 +166,17 @@ class Finder {
     return count;
   }
 
-  // In order of first appearance, and valid until the next call.
-  std::span<const SortKey> keys(Extent rows) {
+  // Writes the different values to `room_for(count)`.
+  void write(Extent rows, FunctionRef<double*(Index)> room_for) {
     const Cells cells = cells_of(rows);
-    if (try_hashing(cells)) return set_.keys();
-    many_ = first_appearances_by_sorting(cells);
-    return {many_.begin(), many_.end()};
+    if (try_few(cells)) {
+      few_.clear();
+      for (const Index first : firsts_) few_.push_back(appearance(cells, first, key_of(cells[first])));
+      return write_in_hash_order(cells, few_, room_for(std::ssize(few_)));
+    }
+    Buffer<Appearance> many;
+    count_many(cells, &many);
+    write_in_hash_order(cells, {many.begin(), many.end()}, room_for(many.size()));
   }
 
  private:
@@ -164,36 +197,28 @@ class Finder {
     return stored_;
   }
 
-  bool try_hashing(Cells cells) {
-    if (std::ssize(cells) > KeySet::most_keys / 8) {
-      set_ = hash_cells(cells);
-      return !set_.is_full();
+  // Sets `firsts_`, unless there are too many.
+  bool try_few(Cells cells) {
+    if (std::ssize(cells) > most_keys_in_cache) {
+      std::optional<std::vector<Index>> firsts = few_first_positions(cells);
+      if (firsts) firsts_ = std::move(*firsts);
+      return firsts.has_value();
     }
-    set_.clear(std::ssize(cells) / 2);
-    for (const double cell : cells) set_.insert(key_of(cell));
+    set_.clear(std::ssize(cells));
+    firsts_.clear();
+    for (Index i = 0; i < std::ssize(cells); ++i)
+      if (set_.insert(key_of(cells[i]))) firsts_.push_back(i);
     return true;
   }
 
   const Matrix& x_;
   KeySet set_;
+  std::vector<Index> firsts_;
+  std::vector<Appearance> few_;
   std::vector<double> stored_;
-  Buffer<SortKey> many_;
 };
 
 Index row_grain(const Matrix& x) { return grain_for(8 + 8 * x.stored_cells() / (x.rows() + 1)); }
-
-bool is_same(double a, double b) { return a == b || (a != a && b != b); }
-
-// Whether `test(part)` holds for some part of 0..count.
-template <class Test>
-bool any_part(Index count, Index grain, const Test& test) {
-  std::atomic<bool> found = false;
-  parallel_for(ceil_div(count, grain), 1, [&](Extent parts) {
-    for (Index i = parts.begin; i < parts.end && !found; ++i)
-      if (test(Extent{i * grain, std::min(count, (i + 1) * grain)})) found = true;
-  });
-  return found;
-}
 
 }  // namespace
 
@@ -209,10 +234,9 @@ Matrix count_distinct_in_rows(const Matrix& x) {
 }
 
 Matrix unique(const Matrix& x) {
-  Finder finder(x);
-  const std::span<const SortKey> keys = finder.keys({0, x.rows()});
-  Matrix result = Matrix::uninitialized(std::ssize(keys), 1);
-  write_in_hash_order(keys, result.mutable_cells());
+  Matrix result;
+  Finder(x).write({0, x.rows()},
+                  [&](Index count) { return (result = Matrix::uninitialized(count, 1)).mutable_cells(); });
   return result;
 }
 
@@ -232,66 +256,11 @@ Matrix unique_in_rows(const Matrix& x) {
     Finder finder(x);
     for (Index r = part.begin; r < part.end; ++r) {
       std::iota(&csr.columns[csr.starts[r]], &csr.columns[csr.starts[r + 1]], 0);
-      write_in_hash_order(finder.keys({r, r + 1}), &csr.values[csr.starts[r]]);
+      finder.write({r, r + 1}, [&](Index /*unused*/) { return &csr.values[csr.starts[r]]; });
     }
   });
   csr.drop_zeros();
   return Matrix(x.rows(), longest, std::move(csr)).in_best_format();
-}
-
-bool contains_value(const Matrix& x, double value) {
-  if (value != value) return x.range().has_nan;
-  if (x.is_sparse() && value == 0) return x.nonzeros() < x.size();
-  const double* cells = x.is_dense() ? x.cells() : x.csr().values.data();
-  return any_part(x.stored_cells(), 2 * cells_per_task, [=](Extent part) {
-    return std::find(cells + part.begin, cells + part.end, value) != cells + part.end;
-  });
-}
-
-bool contains_row(const Matrix& x, const Matrix& row) {
-  const Matrix wanted = x.is_dense() ? row.dense() : row.sparse();
-  const auto matches = [&](Index r) {
-    if (x.is_dense()) return std::equal(x.row(r), x.row(r + 1), wanted.cells(), is_same);
-    const SparseRow a = x.csr().row(r), b = wanted.csr().row(0);
-    return a.size == b.size && std::equal(a.columns, a.columns + a.size, b.columns) &&
-           std::equal(a.values, a.values + a.size, b.values, is_same);
-  };
-  return any_part(x.rows(), grain_for(8), [&](Extent part) {
-    for (Index r = part.begin; r < part.end; ++r)
-      if (matches(r)) return true;
-    return false;
-  });
-}
-
-std::pair<Matrix, Matrix> row_class_meet(const Matrix& a, const Matrix& b) {
-  const Csr labels = a.sparse().csr();
-  Csr numbers{labels.starts, labels.columns, Buffer<double>::zeros(labels.nonzeros())};
-  Csr sizes{labels.starts, labels.columns, Buffer<double>::zeros(labels.nonzeros())};
-  parallel_for(a.rows(), row_grain(a), [&](Extent part) {
-    std::vector<std::tuple<Index, Index, Index>> members;  // The two labels, and the place.
-    for (Index r = part.begin; r < part.end; ++r) {
-      members.clear();
-      for (Index i = labels.starts[r]; i < labels.starts[r + 1]; ++i) {
-        const Index first = truncate_to_integer(labels.values[i]);
-        const Index second = truncate_to_integer(b.at(b.rows() == 1 ? 0 : r, labels.columns[i]));
-        if (first != 0 && second != 0) members.emplace_back(first, second, i);
-      }
-      std::sort(members.begin(), members.end());
-      double number = 1;
-      for (auto begin = members.begin(), end = begin; begin != members.end(); begin = end, ++number) {
-        end = std::upper_bound(begin, members.end(), std::tuple(get<0>(*begin), get<1>(*begin), INT64_MAX));
-        for (auto member = begin; member != end; ++member) {
-          numbers.values[get<2>(*member)] = number;
-          sizes.values[get<2>(*member)] = static_cast<double>(end - begin);
-        }
-      }
-    }
-  });
-  const auto finish = [&](Csr& csr) {
-    csr.drop_zeros();
-    return Matrix(a.rows(), a.cols(), std::move(csr)).in_best_format();
-  };
-  return {finish(numbers), finish(sizes)};
 }
 
 }  // namespace hoplop::kernels

@@ -61,7 +61,9 @@ class Grouping {
       for (Index i = 0; i < all.weights.size(); ++i) all.weights[i] += more.weights[i];
     };
     const Index per_row = 1 + x_.stored_cells() / (x_.rows() + 1);
-    const Index grain = std::max(2 * grain_for(per_row), 8 * groups_ * cols / per_row);
+    // A task must be worth the accumulators that it makes and merges.
+    const Index overhead = groups_ * cols / per_row;
+    const Index grain = std::max(2 * grain_for(per_row), std::clamp(x_.rows() / 16, 3 * overhead, 32 * overhead));
     Partial<Accumulator> all = parallel_reduce(
         {0, x_.rows()}, grain, [&](Extent rows) { return fold_rows<Accumulator>(rows, term); }, merge);
     Buffer<double> values(groups_ * cols);

@@ -81,8 +81,9 @@ bool counts_from_one(const Value& labels) {
   if (count == 0 || cells[0] != 1 || cells[count - 1] != static_cast<double>(count)) return false;
   std::atomic<bool> counts = true;
   parallel_for(count, cells_per_task, [&](Extent part) {
-    for (Index i = part.begin; i < part.end && counts.load(std::memory_order_relaxed); ++i)
-      if (cells[i] != static_cast<double>(i + 1)) counts = false;
+    Index i = part.begin;
+    while (i < part.end && cells[i] == static_cast<double>(i + 1)) ++i;
+    if (i < part.end) counts = false;
   });
   return counts;
 }
@@ -110,16 +111,17 @@ Matrix one_per_row(Index count, Operand& labels, Operand& weight, TableSize size
     return {rows, cols, std::move(cells)};
   }
   Csr csr{Buffer<Index>(rows + 1), Buffer<Column>(rows), Buffer<double>(rows)};
+  const bool stores_all = rows <= count && weight.is_one() && !range.has_nan && largest(range) <= cols;
   parallel_for(rows, grain_for(4), [&](Extent part) {
     for (Index r = part.begin; r < part.end; ++r) {
-      const bool stored = is_stored(r);
+      const bool stored = stores_all || is_stored(r);
       csr.starts[r] = r;
       csr.columns[r] = stored ? static_cast<Column>(column_of(r)) : 0;
       csr.values[r] = stored ? entries.weights[r] : 0;
     }
   });
   csr.starts[rows] = rows;
-  csr.drop_zeros();
+  if (!stores_all) csr.drop_zeros();
   return {rows, cols, std::move(csr)};
 }
 
