@@ -1,25 +1,46 @@
 #include "lops/runnable_block.hpp"
 
+#include "lops/plan.hpp"
+
 namespace hoplop::lops {
+namespace {
+
+// A loop over matrices of ever new shapes must neither plan each time nor search a long list.
+Assumes assumptions_of_plan(int number) {
+  return number < 4 ? Assumes::Shapes : number < 24 ? Assumes::SizeClasses : Assumes::Formats;
+}
+
+}  // namespace
+
+struct RunnableBlock::CachedPlan {
+  Plan plan;
+  const CachedPlan* older;
+};
+
+RunnableBlock::RunnableBlock(hops::Block block) : block_(std::move(block)), plans_(block_.statements.size()) {}
+
+RunnableBlock::~RunnableBlock() {
+  for (const auto& newest : plans_)
+    for (const CachedPlan* cached = newest; cached;) delete std::exchange(cached, cached->older);
+}
+
+const RunnableBlock::CachedPlan* RunnableBlock::add_plan(std::size_t begin, const Value* frame) const {
+  const CachedPlan* newest = plans_[begin].load(std::memory_order_acquire);
+  int count = 0;
+  for (const CachedPlan* cached = newest; cached; cached = cached->older) ++count;
+  auto* added = new CachedPlan{Plan(block_, begin, frame, assumptions_of_plan(count)), newest};
+  while (!plans_[begin].compare_exchange_weak(added->older, added, std::memory_order_acq_rel)) {
+  }
+  return added;
+}
 
 void RunnableBlock::run(Value* frame) const {
-  using hops::Term;
-  for (const hops::Statement& statement : block_.statements) {
-    std::vector<Value> values;
-    for (const Term& term : statement.terms) try {
-        if (term.is == Term::Is::Variable && frame[term.slot].is_none())
-          throw Error("the variable '{}' is not set", (*block_.variable_names)[term.slot]);
-        std::vector<Value> arguments;
-        for (const auto argument : term.arguments) arguments.push_back(values[argument]);
-        values.push_back(term.op                         ? term.op->call(arguments)
-                         : term.is == Term::Is::Variable ? frame[term.slot]
-                                                         : term.literal);
-      } catch (Error& error) {
-        error.locate(term.where);
-        throw;
-      }
-    if (statement.target != hops::no_slot) frame[statement.target] = values.back();
-    for (const hops::Slot slot : statement.dead_after) frame[slot] = {};
+  for (std::size_t next = 0, end = plans_.size(); next < end;) {
+    const CachedPlan* cached = plans_[next].load(std::memory_order_acquire);
+    while (cached && !cached->plan.suits(frame)) cached = cached->older;
+    if (!cached) cached = add_plan(next, frame);
+    cached->plan.run(frame);
+    next = cached->plan.end();
   }
 }
 

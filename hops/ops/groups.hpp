@@ -8,6 +8,7 @@ namespace hoplop::hops {
 OpGroup cell_ops();
 OpGroup aggregate_ops();
 OpGroup product_ops();
+OpGroup shortcut_ops();
 OpGroup scalar_ops();
 OpGroup list_ops();
 OpGroup text_ops();

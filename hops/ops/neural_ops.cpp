@@ -79,7 +79,8 @@ Value pool(Args& args) {
 
 template <Pooling how>
 Value pool_backward(Args& args) {
-  return kernels::pooling_gradient(how, args.matrix(0), args.matrix(1), windows_of(args, args.matrix(0), 2, sizes_in<2>(args, 3)));
+  return kernels::pooling_gradient(how, args.matrix(0), args.matrix(1),
+                                   windows_of(args, args.matrix(0), 2, sizes_in<2>(args, 3)));
 }
 
 template <CellOp op>

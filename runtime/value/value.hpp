@@ -48,6 +48,14 @@ class Value {
     if (is_shared_kind()) release();
   }
 
+  // As assigning a Value, with less code in the interpreter's inner loop.
+  template <class Number>
+  void set_number(Number number) {
+    if (is_shared_kind()) [[unlikely]]
+      release();
+    new (this) Value(number);
+  }
+
   Kind kind() const { return kind_; }
   bool is_none() const { return kind_ == Kind::None; }
   bool is_number() const { return hoplop::is_number(kind_); }

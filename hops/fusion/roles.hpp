@@ -1,0 +1,26 @@
+#pragma once
+
+#include "hops/dag.hpp"
+#include "runtime/strip/program.hpp"
+
+namespace hoplop::hops {
+
+// What a hop can be in a fused operator.
+struct Role {
+  enum class Is : std::uint8_t { Unfusable, Step, Sink };
+
+  Is is = Is::Unfusable;
+  strip::Step step;  // Without its operands.
+  strip::Sink sink;
+  Index rows = 0;             // The rows that a pass over it walks down.
+  bool on_nonzeros = false;   // It works on the non-zeros of a sparse matrix only: the outer template.
+  bool only_sampled = false;  // A product that is too large for strips, but whose single cells can be computed.
+
+  bool is_step(strip::Step::Is kind) const { return is == Is::Step && step.is == kind; }
+  // Whether input `i` may come strip by strip.
+  bool streams(std::size_t i) const { return is == Is::Sink || (is == Is::Step && step.streams(i)); }
+};
+
+Role role_of(const Dag& dag, const Hop& hop);
+
+}  // namespace hoplop::hops

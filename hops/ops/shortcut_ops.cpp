@@ -1,0 +1,127 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "hops/ops/groups.hpp"
+#include "hops/ops/table.hpp"
+#include "runtime/base/parallel.hpp"
+#include "runtime/cell/cellwise.hpp"
+
+// The operators that rewrites put in place of costlier expressions. Most are shortcuts that hold for finite cells
+// only, and otherwise compute the expression as the script wrote it.
+namespace hoplop::hops {
+namespace {
+
+// Another operator, with defaults for the arguments that are left out.
+Value call(std::string_view name, std::vector<Value> arguments) {
+  const Operator& op = get_operator(name);
+  const std::vector<Parameter>& parameters = op.signature().parameters;
+  while (arguments.size() < parameters.size()) arguments.push_back(parameters[arguments.size()].fallback.value());
+  return op.call(arguments);
+}
+
+Value cell(Args& args) {
+  std::array<Value, 5> bounds = {args.take(0), args[1], {}, args[2], {}};
+  static const Operator& index = get_operator("[]");
+  return index.call(bounds).matrix().at(0, 0);
+}
+
+// The arguments are the result of a reordered chain of products, the order as written, and the factors. In that
+// postfix text, x stands for the next factor, t for its transpose, and * multiplies.
+Value unless_not_finite(Args& args) {
+  if (args.matrix(0).range().is_finite()) return args.take(0);
+  std::vector<std::pair<Matrix, bool>> stack;
+  std::size_t next = 2;
+  for (const char code : args.text(1)) {
+    if (code != '*') {
+      stack.emplace_back(args.matrix(next++).local(), code == 't');
+      continue;
+    }
+    const auto right = std::move(stack.back());
+    stack.pop_back();
+    stack.back() = {kernels::product(stack.back().first, right.first, {stack.back().second, right.second}), false};
+  }
+  return stack.back().first;
+}
+
+Value sum_of_product(Args& args) {
+  const Matrix &x = args.matrix(0), &y = args.matrix(1);
+  if (x.cols() == y.rows()) {
+    const Matrix columns = kernels::aggregate(Aggregation::Sum, Margin::Cols, x).reshaped_view(x.cols(), 1);
+    const Matrix terms =
+        kernels::cellwise(CellOp::Multiply, columns, kernels::aggregate(Aggregation::Sum, Margin::Rows, y));
+    if (const double sum = kernels::aggregate_all(Aggregation::Sum, terms); std::isfinite(sum)) return sum;
+  }
+  return kernels::aggregate_all(Aggregation::Sum, kernels::product(x, y));
+}
+
+// In a product, the zeros of the left factor would turn any other cell of y into NaN.
+bool rows_can_be_scaled(const Matrix& scale, const Matrix& y) {
+  return scale.rows() == y.rows() && y.rows() > 0 && y.range().is_finite() && scale.range().is_finite();
+}
+
+Value scale_rows(Args& args) {
+  if (!rows_can_be_scaled(args.matrix(0), args.matrix(1))) return call("%*%", {call("diag", {args[0]}), args[1]});
+  return kernels::cellwise(CellOp::Multiply, args.take(1), args[0]);
+}
+
+Value select_rows(Args& args) {
+  if (!rows_can_be_scaled(args.matrix(0), args.matrix(1)))
+    return call("%*%", {call("removeEmpty", {call("diag", {args[0]}), "rows"}), args[1]});
+  return kernels::cellwise(CellOp::Multiply, call("removeEmpty", {args[1], "rows", args[0]}),
+                           call("removeEmpty", {args[0], "rows"}));
+}
+
+// Rows are copied instead of multiplied by 1, if each row of the result picks exactly one.
+Value permute_rows(Args& args) {
+  const Matrix picks = call("expand rows", {args[0], args[2], args[3]}).matrix(), &y = args.matrix(1);
+  if (!picks.is_sparse() || !y.is_dense() || picks.cols() != y.rows() || picks.nonzeros() != picks.rows() ||
+      !y.range().is_finite())
+    return kernels::product(picks, y);
+  Matrix result = Matrix::uninitialized(picks.rows(), y.cols());
+  double* out = result.mutable_cells();
+  const Column* sources = picks.csr().columns.data();
+  parallel_for(picks.rows(), grain_for(y.cols() + 8), [&](Extent rows) {
+    for (Index r = rows.begin; r < rows.end; ++r) std::copy_n(y.row(sources[r]), y.cols(), out + r * y.cols());
+  });
+  return result;
+}
+
+Facts picked_rows_facts(Index rows, const Facts& y) {
+  Facts facts = Facts::dense(rows, y.cols);
+  facts.sparse = y.sparse;
+  return facts;
+}
+
+Facts select_rows_facts(Inputs in) {
+  Facts facts = picked_rows_facts(unknown, in[1]);
+  facts.most_rows = in[1].rows;
+  return facts;
+}
+
+constexpr OpDef entries[] = {
+    {.name = "single cell", .signature = "(X: matrix, row: int, col: int) -> double", .kernel = cell},
+    {.name = "unless not finite",
+     .signature = "(result: matrix, order: string, ...) -> matrix",
+     .shape = same_as<0>,
+     .kernel = unless_not_finite},
+    {.name = "sum(x %*% y)", .signature = "(x: matrix, y: matrix) -> double", .kernel = sum_of_product},
+    {.name = "diag(x) %*% y",
+     .signature = "(x: matrix, y: matrix) -> matrix",
+     .shape = same_as<1>,
+     .kernel = scale_rows},
+    {.name = "removeEmpty(diag(x)) %*% y",
+     .signature = "(x: matrix, y: matrix) -> matrix",
+     .shape = select_rows_facts,
+     .kernel = select_rows},
+    {.name = "expand(x) %*% y",
+     .signature = "(x: matrix, y: matrix, rows: int = none, cols: int = none) -> matrix",
+     .shape = [](Inputs in) { return picked_rows_facts(in[2].is_none() ? in[0].rows : in[2].integer(), in[1]); },
+     .kernel = permute_rows},
+};
+
+}  // namespace
+
+OpGroup shortcut_ops() { return {"Shortcuts", entries}; }
+
+}  // namespace hoplop::hops

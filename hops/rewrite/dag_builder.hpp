@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <tuple>
+
+#include "hops/rewrite/pattern.hpp"
+
+namespace hoplop::hops {
+
+// Builds a DAG in which every hop is simplified as it is added, and no hop stands twice.
+class DagBuilder {
+ public:
+  HopId literal(const Value& value);
+  HopId call(const Operator& op, std::vector<HopId> inputs, Location where);
+  HopId call(std::string_view name, std::vector<HopId> inputs, Location where) {
+    return call(get_operator(name), std::move(inputs), where);
+  }
+  // A hop that is no call.
+  HopId leaf(const Hop& hop);
+
+  const Hop& operator[](HopId id) const { return dag_[id]; }
+  Dag& dag() { return dag_; }
+
+  // Rules ask whether a value has other users, most of which are not built yet: the caller announces them.
+  void add_uses(HopId id, int count) { uses_[id] += count; }
+  bool has_one_use(HopId id) const { return uses_[id] <= 1; }
+
+  void note_rule(std::string_view name);
+
+ private:
+  HopId added(HopId id);
+  HopId simplified(HopId id);
+  HopId folded(const Hop& hop);
+  HopId without_cast(const Hop& hop);
+  HopId on_unboxed_cells(const Hop& hop);
+  HopId by_rule(const Hop& hop);
+  HopId instantiate(const Pattern& pattern, const Match& match, Location where);
+
+  Dag dag_;
+  std::vector<int> uses_;
+  std::map<std::tuple<Kind, std::int64_t, std::string>, HopId> literals_;
+  std::map<std::pair<const Operator*, std::vector<HopId>>, HopId> calls_;
+};
+
+}  // namespace hoplop::hops

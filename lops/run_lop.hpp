@@ -1,0 +1,10 @@
+#pragma once
+
+#include "lops/lop.hpp"
+
+namespace hoplop::lops {
+
+// Runs one LOP in this process.
+void run_lop(const Lop& lop, const Registers& registers);
+
+}  // namespace hoplop::lops
