@@ -12,18 +12,21 @@ HopId Dag::add(Hop hop) {
 }
 
 HopId Dag::add_literal(Value value) {
-  Hop hop{.is = Hop::Is::Literal, .facts = Facts::of(value), .invariant = true};
+  Hop& hop = hops.emplace_back();
+  hop.is = Hop::Is::Literal;
+  hop.invariant = true;
+  hop.facts = Facts::of(value);
   hop.facts.sample = std::move(value);
   hop.facts.exact = true;
-  return add(std::move(hop));
+  return size() - 1;
 }
 
 HopId Dag::add_call(const Operator& op, std::vector<HopId> inputs, Location where) {
   std::vector<Facts> in;
   in.reserve(inputs.size());
   for (const HopId input : inputs) in.push_back(hops[input].facts);
-  Hop hop{.op = &op, .inputs = std::move(inputs), .where = where, .pure = is_pure(op, in)};
-  hop.facts = facts_of_call(op, in, hop.pure);
+  const bool pure = is_pure(op, in);
+  Hop hop{.op = &op, .inputs = std::move(inputs), .where = where, .facts = facts_of_call(op, in, pure), .pure = pure};
   hop.may_fail = may_fail(op, in, hop.facts);
   hop.invariant =
       hop.pure && std::all_of(hop.inputs.begin(), hop.inputs.end(), [&](HopId id) { return hops[id].invariant; });

@@ -171,6 +171,10 @@ void Code::run(Value* frame, Value* hoisted) const {
     std::fill_n(temporaries, temporary_count, Value());
     error.locate(next->lop->where);
     throw;
+  } catch (const std::bad_alloc&) {
+    throw Error(next->lop->where, "out of memory");
+  } catch (const std::length_error&) {
+    throw Error(next->lop->where, "out of memory");
   }
 }
 

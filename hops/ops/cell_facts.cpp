@@ -63,7 +63,8 @@ Facts cell_facts(CellOp op, Inputs in) {
     return Facts::scalar(scalar_type(op, in));
   const auto first = std::find_if(in.begin(), in.end(), [](const Facts& x) { return !x.is_scalar(); });
   if (!first->is_matrix()) return {};
-  const bool second_is_larger = op == CellOp::TimesLog && in[1].is_matrix() && in[1].cells() > first->cells();
+  const bool second_is_larger = op == CellOp::TimesLog && in[1].is_matrix() &&
+                                ((first->rows == 1 && in[1].rows != 1) || (first->cols == 1 && in[1].cols != 1));
   const Facts& larger = second_is_larger ? in[1] : *first;
   Facts result = Facts::dense(larger.rows, larger.cols);
   result.most_rows = larger.most_rows;

@@ -38,9 +38,14 @@ struct Greatest {
   static HWY_INLINE Pack merge(Pack x, Pack y) { return greatest(x, y); }
 };
 
+// Beside the product, NaN marks a cell that is not finite. Without one, a zero beats an overflow in any order.
 struct Multiplication {
+  using State = PackPair;
   static constexpr double identity = 1;
-  static HWY_INLINE Pack merge(Pack x, Pack y) { return x * y; }
+  static HWY_INLINE State start(Pack x) { return {x, x * hn::Zero(tag)}; }
+  static HWY_INLINE State merge(State a, State b) { return {a.first * b.first, a.second + b.second}; }
+  static HWY_INLINE State add(State state, Pack x) { return merge(state, start(x)); }
+  static HWY_INLINE Pack finish(State state) { return choose(is_nan(state.first), state.second, state.first); }
 };
 
 template <class Fold>
@@ -97,7 +102,7 @@ void reduce_each_row(Aggregation how, const Panel& x, double* out) {
     case Aggregation::Max:
       return fold_panel<SimpleFold<Greatest>>(x, out);
     case Aggregation::Product:
-      return fold_panel<SimpleFold<Multiplication>>(x, out);
+      return fold_panel<Multiplication>(x, out);
     case Aggregation::Variance:
       return row_spreads(x, out, false);
     case Aggregation::Deviation:
@@ -149,7 +154,9 @@ void fold_columns_by(const Panel& x, double* state, Index period) {
 void fold_columns(Aggregation how, const Panel& x, double* state, Index period) {
   if (how == Aggregation::Min) return fold_columns_by<Least>(x, state, period);
   if (how == Aggregation::Max) return fold_columns_by<Greatest>(x, state, period);
-  if (how == Aggregation::Product) return fold_columns_by<Multiplication>(x, state, period);
+  if (how == Aggregation::Product)
+    return fold_columns_with(
+        x, state, period, [](PackPair total, Pack cells, Pack) HWY_ATTR { return Multiplication::add(total, cells); });
   if (!is_spread(how))
     return fold_columns_with(
         x, state, period, [](PackPair total, Pack cells, Pack) HWY_ATTR { return CompensatedSum::add(total, cells); });

@@ -29,6 +29,7 @@ double Tally::result(Aggregation how, Margin margin) const {
     const double variance = count == 1 ? 0 : std::max(detail, 0.0) / (count - 1);
     return how == Aggregation::Variance ? variance : std::sqrt(variance);
   }
+  if (how == Aggregation::Product && std::isnan(value) && detail == 0) return 0;  // A zero beats an overflow.
   if (how != Aggregation::Sum && how != Aggregation::Mean) return value;
   // Beside an infinite sum the correction is NaN, and must not spoil it.
   const double sum = std::isfinite(value) ? value + detail : value;

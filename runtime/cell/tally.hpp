@@ -9,11 +9,12 @@ namespace hoplop {
 // An aggregate over some of the cells, which can be merged with that over others: across lanes, threads or ranks.
 struct Tally {
   double count = 0;
-  double value = 0;   // The sum, extreme or product; for a variance, the mean.
-  double detail = 0;  // What rounding took from the sum; for a variance, the squared deviations.
+  double value = 0;  // The sum, extreme or product; for a variance, the mean.
+  // What rounding took from the sum; the squared deviations; or for a product, NaN if a cell is not finite.
+  double detail = 0;
 
   // `count` cells that all hold `cell`, which for a sum or a product must be 0 unless there is just one.
-  static Tally of(double cell, double count = 1) { return {count, cell, 0}; }
+  static Tally of(double cell, double count = 1) { return {count, cell, cell * 0}; }
 
   void merge(Aggregation how, const Tally& more) {
     if (more.count == 0) return;
@@ -30,6 +31,7 @@ struct Tally {
         break;
       case Aggregation::Product:
         value *= more.value;
+        detail += more.detail;
         break;
       case Aggregation::Variance:
       case Aggregation::Deviation:

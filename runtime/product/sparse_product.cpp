@@ -121,7 +121,7 @@ Matrix sparse_cross_product(const Matrix& a, const Matrix& b) {
   const Index terms_per_row = per_row(a) * per_row(b);
   const auto grain = static_cast<Index>((4 * cells + 4 * cells_per_task) / static_cast<double>(terms_per_row)) + 1;
   if (b.is_sparse() && cells > static_cast<double>(terms_per_row) * static_cast<double>(a.rows()))
-    return both_sparse(transpose(a), b);
+    return both_sparse(transpose(a).sparse(), b);
   const bool symmetric = b.is_sparse() && &a.csr() == &b.csr();
   const auto partial = [&](Extent rows) {
     Matrix sum = Matrix::dense_zeros(a.cols(), b.cols());
