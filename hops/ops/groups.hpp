@@ -26,5 +26,6 @@ OpGroup neural_ops();
 OpGroup file_ops();
 OpGroup frame_ops();
 OpGroup transform_ops();
+OpGroup write_log_ops();
 
 }  // namespace hoplop::hops

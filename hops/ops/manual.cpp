@@ -34,7 +34,8 @@ std::string description(const OpDef& def) {
   std::string text(def.summary);
   for (const OpGroup& group : operator_groups())
     for (const OpDef& variant : group.entries)
-      if (variant.variant_for != Kind::None && first_name(variant) == first_name(def))
+      if ((variant.variant_for == Kind::Frame || variant.variant_for == Kind::List) &&
+          first_name(variant) == first_name(def))
         text += variant.summary.empty() ? fmt::format(" It also takes {}.", describe(variant.variant_for))
                                         : fmt::format(" On {}: {}", describe(variant.variant_for), variant.summary);
   const std::size_t bar = def.name.find('|');

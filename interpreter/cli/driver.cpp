@@ -4,7 +4,9 @@
 
 #include <csignal>
 
+#include "hops/ops/manual.hpp"
 #include "interpreter/cli/options.hpp"
+#include "interpreter/link/suggest.hpp"
 #include "interpreter/run/machine.hpp"
 #include "mpi_backend/session.hpp"
 #include "runtime/base/memory.hpp"
@@ -35,8 +37,14 @@ void run_script(Options& options) {
   if (options.report_memory) write_output(memory_report());
 }
 
+std::string help_on(const std::string& name) {
+  if (const auto help = hops::builtin_help(name)) return *help;
+  throw Error("there is no native builtin '{}'{}", name, suggest(name, hops::operator_names()));
+}
+
 void act(Options& options) {
-  if (options.action == Options::Action::Help) write_output(usage());
+  if (options.action == Options::Action::Help)
+    write_output(options.help_topic ? help_on(*options.help_topic) : usage());
   if (options.action == Options::Action::Version) write_output("hoplop " HOPLOP_VERSION "\n");
   if (options.action == Options::Action::Run) run_script(options);
   flush_output();

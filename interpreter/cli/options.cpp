@@ -54,7 +54,7 @@ constexpr Spec specs[] = {
     {"mem", "", "report the peak memory"},
     {"config", "FILE", "read SystemDS's XML settings"},
     {"version", "", "print the version"},
-    {"help", "", "print this text"},
+    {"help", "[NAME]", "print this text, or the signature of a builtin"},
     {"clean", "", "", Support::Ignored},
     {"seed", "N", "", Support::Ignored},
     {"debug", "", "", Support::Ignored},
@@ -214,7 +214,7 @@ void choose_engine(const Given& given, Options& options) {
 
 Options parse_options(const Words& words) try {
   const Given given(words);
-  if (given.has("help")) return {.action = Options::Action::Help};
+  if (given.has("help")) return {.action = Options::Action::Help, .help_topic = given.one("help")};
   if (given.has("version")) return {.action = Options::Action::Version};
   Options options;
   for (const Spec& spec : specs) {

@@ -14,6 +14,7 @@ struct Options {
   enum class Action : std::uint8_t { Run, Help, Version, Nothing };
 
   Action action = Action::Run;
+  std::optional<std::string> help_topic;
   std::optional<std::string> file;  // Of the script; without one, `script` has its text already.
   Script script;
   lops::Settings settings;

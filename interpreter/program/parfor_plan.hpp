@@ -20,11 +20,13 @@ struct IndexFormula {
     Anything,
     Iteration,
     Constant,
+    // Of `slot`, as it is before the loop.
     Variable,
     Rows,
     Cols,
     Length,
-    Cell,  // Of `slot`, as it is before the loop; Cell at row `a` and column `b`.
+    Cell,  // At row `a` and column `b`.
+    // Of `a` and `b`.
     Add,
     Subtract,
     Multiply,
@@ -32,10 +34,12 @@ struct IndexFormula {
     Modulo,
     Min,
     Max,
-    Between,  // Of `a` and `b`.
+    Between,  // In either order.
+    Range,    // From `a` up to `b`.
+    // Of `a`.
     Truncate,
     Floor,
-    Ceil,  // Of `a`.
+    Ceil,
   };
 
   Is is = Is::Anything;
@@ -65,7 +69,8 @@ struct SharedVariable {
 
   hops::Slot slot = hops::no_slot;
   Update update = Update::Whole;
-  bool carried = false;  // An iteration may see, or pass on, the value that it starts with.
+  bool carried = false;           // An iteration may see, or pass on, the value that it starts with.
+  bool read_after_write = false;  // An iteration may read a part after it has written one.
   Location first_write = Location::Unknown;
   std::vector<Access> accesses;  // For Indexed; reading the whole variable is an access too.
 };

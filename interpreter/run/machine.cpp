@@ -4,6 +4,7 @@
 
 #include "interpreter/run/dynamic_call.hpp"
 #include "interpreter/run/operands.hpp"
+#include "interpreter/run/parfor.hpp"
 #include "runtime/scalar/cast.hpp"
 #include "runtime/value/list.hpp"
 
@@ -132,7 +133,8 @@ void Machine::dispatch(const Edge* edge) {
 const Edge* Machine::start_loop(const Step& step) {
   Value* const variables = frame();
   const std::optional<LoopRange> range = take_range(function(), step, variables);
-  if (!range) return &step.edges[1];
+  if (!range || (step.parfor && run_parfor(program_, function(), step, *range, variables, parfor_depth_)))
+    return &step.edges[1];
   variables[step.loop_state] = variables[step.results[0]] = range->first;
   variables[step.loop_state + 1] = range->last();
   variables[step.loop_state + 2] = range->increment;

@@ -14,6 +14,11 @@ struct List final : Object {
   List() = default;
   explicit List(std::vector<Value> values, std::vector<std::string> labels = {})
       : entries(std::move(values)), names(std::move(labels)) {}
+  List(const List&) = default;
+  List(List&&) = default;
+  List& operator=(const List&) = default;
+  List& operator=(List&&) = default;
+  ~List() override;
 
   Index size() const { return static_cast<Index>(entries.size()); }
   bool is_named() const { return !names.empty(); }
