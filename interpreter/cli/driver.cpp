@@ -8,6 +8,7 @@
 #include "interpreter/cli/options.hpp"
 #include "interpreter/link/suggest.hpp"
 #include "interpreter/run/machine.hpp"
+#include "lops/statistics.hpp"
 #include "mpi_backend/session.hpp"
 #include "runtime/base/memory.hpp"
 #include "runtime/base/parallel.hpp"
@@ -34,6 +35,7 @@ void run_script(Options& options) {
   if (options.file) options.script.text = read_script(*options.file);
   Program program(std::move(options.script));
   Machine(program, program.main()).run(program.main().steps[0].edges[0]);
+  if (options.settings.collect_statistics) write_output(lops::statistics_report(options.costliest_operations));
   if (options.report_memory) write_output(memory_report());
 }
 
