@@ -77,7 +77,7 @@ constexpr OpDef entries[] = {
      .kernel = print,
      .effect = Effect::Ordered},
     {.name = "toString",
-     .signature = "(x: any, rows: int = 100, cols: int = 100, decimal: int = 3, sparse: bool = FALSE, "
+     .signature = "(target: any, rows: int = 100, cols: int = 100, decimal: int = 3, sparse: bool = FALSE, "
                   "sep: string = ' ', linesep: string = '\n') -> string",
      .summary = "The text of a value; of a matrix or frame, that of its first rows and columns.",
      .kernel = to_string},

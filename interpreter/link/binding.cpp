@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "interpreter/link/suggest.hpp"
+#include "interpreter/link/systemds_names.hpp"
 
 namespace hoplop {
 namespace {
@@ -46,18 +47,19 @@ Binding bind(const std::vector<Parameter>& parameters, bool variadic, std::strin
 }  // namespace
 
 Binding bind_arguments(const hops::Operator& op, std::string_view called_as, std::span<const std::string_view> labels) {
-  return bind(op.signature().parameters, op.signature().variadic, called_as, labels);
+  const hops::Signature& signature = op.signature();
+  const auto is_unknown = [&](std::string_view label) { return !label.empty() && !signature.position_of(label); };
+  if (std::ranges::any_of(labels, is_unknown) && !systemds_checks_argument_names(op.name()))
+    return bind(signature.parameters, signature.variadic, called_as, std::vector<std::string_view>(labels.size()));
+  return bind(signature.parameters, signature.variadic, called_as, labels);
 }
 
 Binding bind_arguments(const ast::Function& function, std::string_view called_as,
                        std::span<const std::string_view> labels) {
-  if (!std::ranges::is_partitioned(labels, &std::string_view::empty))
-    throw Error("the positional arguments of {} must come before the named ones", called_as);
-  for (std::size_t i = 0; i < std::min(labels.size(), function.parameters.size()) && labels[i].empty(); ++i)
-    if (!labels.back().empty() && std::ranges::find(labels, function.parameters[i].name) != labels.end())
-      throw Error("the argument '{}' of {} is given both by position and by name", function.parameters[i].name,
-                  called_as);
-  return bind(function.parameters, false, called_as, labels);
+  std::vector<std::string_view> names(labels.begin(), labels.end());
+  for (std::size_t i = 0; i < std::min(names.size(), function.parameters.size()); ++i)
+    if (names[i].empty()) names[i] = function.parameters[i].name;
+  return bind(function.parameters, false, called_as, names);
 }
 
 void check_results(std::string_view function, std::size_t available, std::size_t wanted) {

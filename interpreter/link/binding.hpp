@@ -16,7 +16,7 @@ constexpr int left_out = -1;
 // `labels` has the name of each argument, or nothing for a positional one. These throw an Error with no location.
 // Positional arguments fill the parameters that are not named. Those that a `...` takes lengthen the binding.
 Binding bind_arguments(const hops::Operator& op, std::string_view called_as, std::span<const std::string_view> labels);
-// Positional arguments come first.
+// A positional argument belongs to the parameter at its own position.
 Binding bind_arguments(const ast::Function& function, std::string_view called_as,
                        std::span<const std::string_view> labels);
 

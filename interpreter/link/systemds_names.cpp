@@ -34,6 +34,9 @@ constexpr std::string_view library_names =
 constexpr std::string_view internal_builtins[] = {"autoDiff",          "federated", "lineage", "local", "paramserv",
                                                   "quantize_compress", "range",     "sql",     "tensor"};
 
+// By how their names begin.
+constexpr std::string_view builtins_with_named_arguments[] = {"aggregate", "avg_pool", "cdf", "contains", "conv2d", "countDistinct", "frame", "icdf", "lower.tri", "matrix", "max_pool", "order", "pchisq", "pexp", "pf", "pnorm", "pt", "qchisq", "qexp", "qf", "qnorm", "qt", "rand", "read", "removeEmpty", "replace", "toString", "tokenize", "transform", "unique", "upper.tri", "write"};
+
 }  // namespace
 
 std::vector<std::string_view> systemds_library_names() {
@@ -45,6 +48,10 @@ std::vector<std::string_view> systemds_library_names() {
 
 bool is_systemds_internal(std::string_view name) {
   return std::ranges::find(internal_builtins, name) != std::end(internal_builtins);
+}
+
+bool systemds_checks_argument_names(std::string_view builtin) {
+  return std::ranges::any_of(builtins_with_named_arguments, [&](std::string_view start) { return builtin.starts_with(start); });
 }
 
 }  // namespace hoplop

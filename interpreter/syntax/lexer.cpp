@@ -32,10 +32,13 @@ class Lexer {
 
   Token next() {
     const std::size_t previous_end = at_;
+    skip_stray_marks();
     skip_blanks_and_comments();
     start_ = at_;
     if (at_ == text_.size()) return {.where = file_.at(previous_end)};
     const Token::Is is = scan();
+    if (scanned() == "(" || scanned() == "[") ++open_brackets_;
+    if (scanned() == ")" || scanned() == "]") --open_brackets_;
     return {.is = is, .where = file_.at(start_), .text = scanned()};
   }
 
@@ -44,6 +47,12 @@ class Lexer {
   std::string_view scanned() const { return text_.substr(start_, at_ - start_); }
   void skip_while(bool (*belongs)(char)) {
     while (belongs(peek())) ++at_;
+  }
+
+  // SystemDS's own library has `f(g(x);)` and a line that ends in `stop(m).`. Neither can mean anything else.
+  void skip_stray_marks() {
+    if (scanned() != ")") return;
+    if ((peek() == ';' && open_brackets_ > 0) || (peek() == '.' && (peek(1) == '\n' || peek(1) == '\r'))) ++at_;
   }
 
   void skip_blanks_and_comments() {
@@ -136,6 +145,7 @@ class Lexer {
   std::string_view text_;
   std::size_t at_ = 0;
   std::size_t start_ = 0;
+  int open_brackets_ = 0;
 };
 
 void mark_assigned_brackets(std::vector<Token>& tokens) {
