@@ -35,7 +35,13 @@ constexpr std::string_view internal_builtins[] = {"autoDiff",          "federate
                                                   "quantize_compress", "range",     "sql",     "tensor"};
 
 // By how their names begin.
-constexpr std::string_view builtins_with_named_arguments[] = {"aggregate", "avg_pool", "cdf", "contains", "conv2d", "countDistinct", "frame", "icdf", "lower.tri", "matrix", "max_pool", "order", "pchisq", "pexp", "pf", "pnorm", "pt", "qchisq", "qexp", "qf", "qnorm", "qt", "rand", "read", "removeEmpty", "replace", "toString", "tokenize", "transform", "unique", "upper.tri", "write"};
+constexpr std::string_view builtins_with_named_arguments[] = {
+    "aggregate",   "avg_pool", "cdf",       "contains", "conv2d",    "countDistinct",
+    "frame",       "icdf",     "lower.tri", "matrix",   "max_pool",  "order",
+    "pchisq",      "pexp",     "pf",        "pnorm",    "pt",        "qchisq",
+    "qexp",        "qf",       "qnorm",     "qt",       "rand",      "read",
+    "removeEmpty", "replace",  "toString",  "tokenize", "transform", "unique",
+    "upper.tri",   "write"};
 
 }  // namespace
 
@@ -51,7 +57,8 @@ bool is_systemds_internal(std::string_view name) {
 }
 
 bool systemds_checks_argument_names(std::string_view builtin) {
-  return std::ranges::any_of(builtins_with_named_arguments, [&](std::string_view start) { return builtin.starts_with(start); });
+  return std::ranges::any_of(builtins_with_named_arguments,
+                             [&](std::string_view start) { return builtin.starts_with(start); });
 }
 
 }  // namespace hoplop
