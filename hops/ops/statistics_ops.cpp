@@ -18,7 +18,7 @@ const Matrix& column(const Args& args, std::size_t i) {
 const Matrix* optional_column(const Args& args, std::size_t i) { return args.has(i) ? &column(args, i) : nullptr; }
 
 // In (x [, w], last) the weights, when they are left out, give their place to the last argument.
-std::size_t last_of(const Args& args) { return args.has(2) ? 2 : 1; }
+std::size_t last_of(const Args& args) { return args.has(1) && !args.has(2) ? 1 : 2; }
 const Matrix* middle_weights(const Args& args) { return args.has(2) ? optional_column(args, 1) : nullptr; }
 const Facts& last_of(Inputs in) { return in[in[2].is_none() ? 1 : 2]; }
 

@@ -1,6 +1,7 @@
 #include "runtime/reorganize/indexing.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "runtime/base/parallel.hpp"
 #include "runtime/matrix/sparse_draft.hpp"
@@ -10,8 +11,9 @@ namespace hoplop {
 namespace {
 
 Index position_of(const Args& args, std::size_t i, std::string_view line) {
-  if (args[i].is_number() || (args[i].is_matrix() && args[i].matrix().size() == 1)) return args.integer(i);
-  throw Error("a {} index must be a number, but this one is {}", line, describe(args[i]));
+  const bool is_number = args[i].is_number() || (args[i].is_matrix() && args[i].matrix().size() == 1);
+  if (is_number && !std::isnan(args.number(i))) return args.integer(i);
+  throw Error("a {} index must be a number, but this one is {}", line, is_number ? "NaN" : describe(args[i]));
 }
 
 Extent extent_of(Index size, const Args& args, std::size_t i, std::string_view line, Index rows, Index cols) {

@@ -39,21 +39,28 @@ class Ranges {
   int shift_;
 };
 
-// A part that gets too many keys for one thread is cut up again.
-void sort_in_parts(SortKey* keys, Index count) {
+bool is_worth_dealing(Index count) { return count >= 4 * cells_per_task && thread_count() > 1; }
+
+// Writes each `item(i)` to `to`, grouped by the range that `keys[i]` is in.
+template <class Item>
+Partition deal(const SortKey* keys, Index count, const Item& item, SortKey* to) {
   const Ranges ranges(keys, count);
   Partition partition(count, Ranges::count, [=](Extent items, Index* counts) {
-    for (Index i = items.begin; i < items.end; ++i) ++counts[ranges.part_of(keys[i])];
-  });
-  Buffer<SortKey> moved(count);
-  partition.scatter([=, to = moved.data()](Extent items, Index* places) {
     const Ranges local = ranges;  // In registers, which the stores cannot change.
-    for (Index i = items.begin; i < items.end; ++i) to[places[local.part_of(keys[i])]++] = keys[i];
+    for (Index i = items.begin; i < items.end; ++i) ++counts[local.part_of(keys[i])];
   });
-  partition.for_each_bucket([&](Index /*unused*/, Extent part) {
-    std::copy_n(moved.data() + part.begin, part.size(), keys + part.begin);
-    (2 * part.size() * thread_count() > count ? sort_keys : sort_serially)(keys + part.begin, part.size());
+  partition.scatter([=](Extent items, Index* places) {
+    const Ranges local = ranges;
+    const Item local_item = item;
+    for (Index i = items.begin; i < items.end; ++i) to[places[local.part_of(keys[i])]++] = local_item(i);
   });
+  return partition;
+}
+
+// A part that has too many of all the keys for one thread is dealt again.
+void sort_part(SortKey* keys, Index count, Index all) {
+  if (2 * count * thread_count() > all) return sort_keys(keys, count);
+  if (!std::is_sorted(keys, keys + count)) sort_serially(keys, count);
 }
 
 struct KeySpread {
@@ -76,18 +83,23 @@ KeySpread spread_of(const SortKey* keys, Index count) {
 
 }  // namespace
 
-Buffer<SortKey> keys_of(const double* cells, Index count, Index step) {
+Buffer<SortKey> keys_of(const double* cells, Index count) {
   Buffer<SortKey> keys(count);
-  parallel_for(count, cells_per_task, [&](Extent part) {
-    for (Index i = part.begin; i < part.end; ++i) keys[i] = key_of(cells[i * step]);
-  });
+  parallel_for(count, cells_per_task,
+               [&](Extent part) { std::transform(cells + part.begin, cells + part.end, &keys[part.begin], key_of); });
   return keys;
 }
 
 void sort_keys(SortKey* keys, Index count) {
   if (std::is_sorted(keys, keys + count)) return;
-  if (count < 4 * cells_per_task || thread_count() == 1) return sort_serially(keys, count);
-  sort_in_parts(keys, count);
+  if (!is_worth_dealing(count)) return sort_serially(keys, count);
+  Buffer<SortKey> dealt(count);
+  deal(
+      keys, count, [=](Index i) { return keys[i]; }, dealt.data())
+      .for_each_bucket([&](Index /*unused*/, Extent part) {
+        std::copy_n(dealt.data() + part.begin, part.size(), keys + part.begin);
+        sort_part(keys + part.begin, part.size(), count);
+      });
 }
 
 // Each position rides in the low bits of its key, which sorts twice as fast as pairs do. Where that pushes out bits
@@ -102,21 +114,29 @@ Buffer<Index> stable_order(const SortKey* keys, Index count) {
   const int position_bits = static_cast<int>(std::bit_width(static_cast<SortKey>(count - 1)));
   const int dropped = std::max(0, static_cast<int>(std::bit_width(spread.most - spread.least)) + position_bits - 64);
   const bool exact = dropped <= std::countr_zero(spread.any_bits);
-  Buffer<SortKey> spare(exact ? 0 : count);
-  SortKey* packed = exact ? reinterpret_cast<SortKey*>(order.data()) : spare.data();
-  parallel_for(count, cells_per_task, [=](Extent part) {
-    for (Index i = part.begin; i < part.end; ++i)
-      packed[i] = (keys[i] - spread.least) >> dropped << position_bits | static_cast<SortKey>(i);
-  });
-  sort_keys(packed, count);
   const SortKey position_mask = (SortKey{1} << position_bits) - 1;
-  parallel_for(count, cells_per_task, [=, to = order.data()](Extent part) {
-    for (Index i = part.begin; i < part.end; ++i) to[i] = static_cast<Index>(packed[i] & position_mask);
-  });
-  if (exact) return order;
-  for_each_tie(
-      count, [&](Index i) { return packed[i] >> position_bits; },
-      [&](Extent run) { sort_positions(&order[run.begin], run.size(), [&](Index i) { return keys[i]; }); });
+  const auto pack = [=, least = spread.least](Index i) {
+    return (keys[i] - least) >> dropped << position_bits | static_cast<SortKey>(i);
+  };
+  auto* packed = reinterpret_cast<SortKey*>(order.data());
+  const auto finish = [&](Index /*unused*/, Extent part) {
+    SortKey* first = packed + part.begin;
+    sort_part(first, part.size(), count);
+    const auto break_tie = [&](Extent run) {
+      sort_positions(&order[part.begin + run.begin], run.size(),
+                     [&](Index item) { return keys[item & position_mask]; });
+    };
+    if (!exact)
+      for_each_tie(
+          part.size(), [=](Index i) { return first[i] >> position_bits; }, break_tie);
+    std::transform(first, first + part.size(), first, [=](SortKey item) { return item & position_mask; });
+  };
+  if (is_worth_dealing(count)) {
+    deal(keys, count, pack, packed).for_each_bucket(finish);
+  } else {
+    for (Index i = 0; i < count; ++i) packed[i] = pack(i);
+    finish(0, {0, count});
+  }
   return order;
 }
 

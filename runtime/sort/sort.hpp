@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <vector>
 
 #include "runtime/base/buffer.hpp"
 #include "runtime/base/parallel.hpp"
@@ -27,8 +28,7 @@ inline double cell_of(SortKey key) {
   return std::bit_cast<double>(((offset ^ negative) - negative) | (offset & sign));
 }
 
-// The keys of `count` cells that lie `step` apart.
-Buffer<SortKey> keys_of(const double* cells, Index count, Index step = 1);
+Buffer<SortKey> keys_of(const double* cells, Index count);
 
 // The place of sample number `i` among `count` items: evenly spread, and in step with no pattern in the data.
 inline Index scattered_position(std::uint64_t i, Index count) {
@@ -43,18 +43,25 @@ void sort_keys(SortKey* keys, Index count);
 Buffer<Index> stable_order(const SortKey* keys, Index count);
 
 // Calls `body(run)`, in parallel, for each run of two or more positions in 0..count that have the same `key(i)`.
+// The keys must ascend. `body` may reorder its run.
 template <class Key, class Body>
 void for_each_tie(Index count, const Key& key, const Body& body) {
-  parallel_for(count, cells_per_task / 4, [&](Extent part) {
-    Index begin = part.begin;
-    // A run belongs to the part in which it starts.
-    while (begin > 0 && begin < part.end && key(begin) == key(begin - 1)) ++begin;
-    for (Index end = begin; begin < part.end; begin = end) {
+  const auto scan = [&](Extent part) {
+    for (Index begin = part.begin, end = begin; begin < part.end; begin = end) {
       const auto first = key(begin);
-      for (++end; end < count && key(end) == first;) ++end;
+      for (++end; end < part.end && key(end) == first;) ++end;
       if (end - begin > 1) body(Extent{begin, end});
     }
-  });
+  };
+  constexpr Index grain = cells_per_task / 2;
+  if (count <= 2 * grain) return scan({0, count});
+  std::vector<Index> cuts = {0};
+  while (cuts.back() < count) {
+    Index cut = std::min(count, cuts.back() + grain);
+    while (cut < count && key(cut) == key(cut - 1)) ++cut;
+    cuts.push_back(cut);
+  }
+  parallel_each(std::ssize(cuts) - 1, [&](Index i) { scan({cuts[i], cuts[i + 1]}); });
 }
 
 // Puts `positions` in the stable order of their `key(position)`.

@@ -1,11 +1,13 @@
 #include "runtime/statistics/grouped.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "runtime/base/error.hpp"
 #include "runtime/base/parallel.hpp"
 #include "runtime/matrix/triples.hpp"
+#include "runtime/statistics/scan.hpp"
 #include "runtime/statistics/weighted_column.hpp"
 #include "runtime/value/value.hpp"
 
@@ -42,8 +44,20 @@ struct Extreme {
   double result() const { return best; }
 };
 
+struct Itself {
+  double operator()(double value, Index /*unused*/) const { return value; }
+};
+
+// The group of a label that is 1 or more, or -1 if that is beyond the last.
+Index group_of(double label, Index groups) {
+  const double nudged = label + 0x1p-53;
+  return nudged < static_cast<double>(groups + 1) ? static_cast<Index>(nudged) - 1 : -1;
+}
+
 class Grouping {
  public:
+  enum class Sizes : std::uint8_t { Wanted, Unwanted };
+
   // One value for each group and column, and the weight of each group.
   struct Folded {
     Matrix values, sizes;
@@ -54,8 +68,10 @@ class Grouping {
 
   // Feeds each cell's `term(value, place)` to the accumulator at its place in the result.
   template <class Accumulator, class Term>
-  Folded fold(const Term& term) const {
+  Folded fold(const Term& term, Sizes sizes = Sizes::Wanted) const {
+    const bool with_sizes = sizes == Sizes::Wanted || x_.is_sparse();
     const Index cols = x_.cols();
+    Buffer<double> values(groups_ * cols);
     const auto merge = [](Partial<Accumulator>& all, const Partial<Accumulator>& more) {
       for (Index i = 0; i < all.cells.size(); ++i) all.cells[i].merge(more.cells[i]);
       for (Index i = 0; i < all.weights.size(); ++i) all.weights[i] += more.weights[i];
@@ -63,10 +79,11 @@ class Grouping {
     const Index per_row = 1 + x_.stored_cells() / (x_.rows() + 1);
     // A task must be worth the accumulators that it makes and merges.
     const Index overhead = groups_ * cols / per_row;
-    const Index grain = std::max(2 * grain_for(per_row), std::clamp(x_.rows() / 16, 3 * overhead, 32 * overhead));
+    const Index least = std::max(2 * grain_for(per_row), std::clamp(x_.rows() / 16, 3 * overhead, 32 * overhead));
+    const auto tasks = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(x_.rows() / least) | 1));
     Partial<Accumulator> all = parallel_reduce(
-        {0, x_.rows()}, grain, [&](Extent rows) { return fold_rows<Accumulator>(rows, term); }, merge);
-    Buffer<double> values(groups_ * cols);
+        {0, x_.rows()}, ceil_div(x_.rows(), tasks),
+        [&](Extent rows) { return fold_rows<Accumulator>(rows, term, with_sizes); }, merge);
     for (Index group = 0, place = 0; group < groups_; ++group) {
       for (Index c = 0; c < cols; ++c, ++place) {
         const double weight_of_zeros = x_.is_sparse() ? all.weights[group] - all.weights[groups_ + place] : 0;
@@ -74,10 +91,11 @@ class Grouping {
         values[place] = all.cells[place].result();
       }
     }
-    Folded folded{{groups_, cols, std::move(values)}, {groups_, 1, all.weights.slice({0, groups_})}};
+    const Index size_count = with_sizes ? groups_ : 0;
+    Folded folded{{groups_, cols, std::move(values)}, {size_count, 1, all.weights.slice({0, size_count})}};
     if (combine_) {
       (*combine_)(folded.values, Accumulator::across_ranks);
-      (*combine_)(folded.sizes, Aggregation::Sum);
+      if (sizes == Sizes::Wanted) (*combine_)(folded.sizes, Aggregation::Sum);
     }
     return folded;
   }
@@ -89,8 +107,8 @@ class Grouping {
       Index r = std::upper_bound(csr.starts.begin(), csr.starts.end(), items.begin) - csr.starts.begin() - 1, count = 0;
       for (Index i = items.begin; i < items.end; ++i) {
         while (csr.starts[r + 1] <= i) ++r;
-        to[count] = {truncate_to_integer(*labels_.values(r)) - 1, csr.columns[i], csr.values[i]};
-        count += to[count].row < groups_;
+        to[count] = {group_of(*labels_.values(r), groups_), csr.columns[i], csr.values[i]};
+        count += to[count].row >= 0;
       }
       return count;
     };
@@ -105,23 +123,29 @@ class Grouping {
   };
 
   template <class Accumulator, class Term>
-  Partial<Accumulator> fold_rows(Extent rows, const Term& term) const {
+  Partial<Accumulator> fold_rows(Extent rows, const Term& term, bool with_sizes) const {
     const Index cols = x_.cols(), groups = groups_;
     Partial<Accumulator> partial{Buffer<Accumulator>(groups * cols),
-                                 Buffer<double>::zeros(groups + (x_.is_sparse() ? groups * cols : 0))};
+                                 Buffer<double>::zeros(groups * (with_sizes + (x_.is_sparse() ? cols : 0)))};
     std::fill(partial.cells.begin(), partial.cells.end(), Accumulator{});
     Accumulator* cells = partial.cells.data();
     double* sizes = partial.weights.data();
     const auto each_row = [=, labels = labels_.values(), weights = labels_.weights()](const auto& add_row) {
       for (Index r = rows.begin; r < rows.end; ++r) {
-        if (labels[r] >= static_cast<double>(groups + 1)) continue;
-        const Index group = static_cast<Index>(labels[r] + 0x1p-53) - 1;
-        if (group >= groups) continue;
+        const Index group = group_of(labels[r], groups);
+        if (group < 0) continue;
         const double weight = weights ? weights[r] : 1;
-        sizes[group] += weight;
+        if (with_sizes) sizes[group] += weight;
         add_row(r, group * cols, weight);
       }
     };
+    if constexpr (std::is_same_v<Accumulator, Total> && std::is_same_v<Term, Itself>) {
+      if (x_.is_dense() && cols >= 4 && !labels_.weights()) {
+        if (with_sizes) each_row([](auto... /*unused*/) {});
+        add_whole_rows(rows, cells);
+        return partial;
+      }
+    }
     if (x_.is_sparse()) {
       each_row([=, &csr = x_.csr()](Index r, Index first, double weight) {
         for (Index i = csr.starts[r]; i < csr.starts[r + 1]; ++i) {
@@ -141,6 +165,21 @@ class Grouping {
     return partial;
   }
 
+  // With SIMD along the rows.
+  void add_whole_rows(Extent rows, Total* totals) const {
+    constexpr Index batch = 256;
+    const Index cols = x_.cols(), step = round_up(cols, sum_padding);
+    auto sums = Buffer<double>::zeros(groups_ * step), errors = Buffer<double>::zeros(groups_ * step);
+    for (Index first = rows.begin; first < rows.end; first += batch) {
+      const Index count = std::min(batch, rows.end - first);
+      Index places[batch];
+      for (Index i = 0; i < count; ++i) places[i] = group_of(*labels_.values(first + i), groups_) * step;
+      add_rows_at({x_.row(first), nullptr, count, cols, cols}, places, sums.data(), errors.data());
+    }
+    for (Index group = 0; group < groups_; ++group)
+      for (Index i = group * step; i < group * step + cols; ++i) *totals++ = {sums[i], errors[i]};
+  }
+
   const Matrix& x_;
   WeightedColumn labels_;
   Index groups_;
@@ -156,10 +195,8 @@ Matrix finish_groups(Grouping::Folded folded, const Finish& finish) {
   return std::move(folded.values);
 }
 
-constexpr auto itself = [](double value, Index /*unused*/) { return value; };
-
 Matrix group_means(const Grouping& grouping) {
-  return finish_groups(grouping.fold<Total>(itself),
+  return finish_groups(grouping.fold<Total>(Itself{}),
                        [](double sum, double size) { return size != 0 ? sum / size : 0; });
 }
 
@@ -175,9 +212,9 @@ Matrix compute(const Grouping& grouping, const GroupQuery& query) {
   const auto zero_if_empty = [](double value, double size) { return size != 0 ? value : 0; };
   switch (query.statistic) {
     case GroupStatistic::Sum:
-      return grouping.fold<Total>(itself).values;
+      return grouping.fold<Total>(Itself{}, Grouping::Sizes::Unwanted).values;
     case GroupStatistic::Count:
-      return finish_groups(grouping.fold<Total>(itself), [](double /*unused*/, double size) { return size; });
+      return finish_groups(grouping.fold<Total>(Itself{}), [](double /*unused*/, double size) { return size; });
     case GroupStatistic::Mean:
       return group_means(grouping);
     case GroupStatistic::Variance:
@@ -186,9 +223,9 @@ Matrix compute(const Grouping& grouping, const GroupQuery& query) {
     case GroupStatistic::CentralMoment:
       return finish_groups(central_sums(grouping, query.order), [](double sum, double size) { return sum / size; });
     case GroupStatistic::Min:
-      return finish_groups(grouping.fold<Extreme<Aggregation::Min>>(itself), zero_if_empty);
+      return finish_groups(grouping.fold<Extreme<Aggregation::Min>>(Itself{}), zero_if_empty);
     case GroupStatistic::Max:
-      return finish_groups(grouping.fold<Extreme<Aggregation::Max>>(itself), zero_if_empty);
+      return finish_groups(grouping.fold<Extreme<Aggregation::Max>>(Itself{}), zero_if_empty);
   }
   throw std::logic_error("unknown group statistic");
 }
