@@ -6,7 +6,10 @@ include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
 hoplop_layer(runtime
-  USES fmt::fmt TBB::tbb hwy::hwy hwy::hwy_contrib PkgConfig::SLEEF ${CMAKE_DL_LIBS})
+  USES fmt::fmt TBB::tbb hwy::hwy hwy::hwy_contrib PkgConfig::SLEEF ${CMAKE_DL_LIBS}
+       nlohmann_json::nlohmann_json ${RE2_ARCHIVE} ZLIB::ZLIB)
+set_source_files_properties(runtime/io/hdf5.cpp PROPERTIES
+  INCLUDE_DIRECTORIES "${HDF5_INCLUDE_DIRS}" COMPILE_DEFINITIONS HOPLOP_HDF5_LIBRARY="${HDF5_SHARED_LIBRARY}")
 hoplop_layer(hops USES runtime)
 hoplop_layer(lops USES hops)
 hoplop_layer(mpi_backend USES lops MPI::MPI_C Boost::serialization)

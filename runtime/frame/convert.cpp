@@ -6,6 +6,7 @@
 #include "runtime/base/error.hpp"
 #include "runtime/io/ascii.hpp"
 #include "runtime/io/numbers.hpp"
+#include "runtime/io/unicode.hpp"
 
 namespace hoplop {
 namespace {
@@ -32,9 +33,7 @@ std::optional<FrameCell> number_cell(ColumnType type, double x) {
   return is_whole(x) ? integer_cell(type, static_cast<std::int64_t>(x)) : std::nullopt;
 }
 
-bool is_one_character(std::string_view text) {
-  return std::ranges::count_if(text, [](char c) { return (c & 0xc0) != 0x80; }) == 1;
-}
+bool is_one_character(std::string_view text) { return utf16_length(text) == 1; }
 
 std::optional<FrameCell> convert_number(ColumnType from, FrameCell cell, ColumnType to) {
   const double x = cell_as_number(from, cell);
@@ -88,6 +87,13 @@ FrameCell convert_cell(ColumnType from, const FrameCell& cell, ColumnType to, Te
       holds_text(from) || holds_text(to) ? parse_cell(to, spell(from, cell), arena) : convert_number(from, cell, to);
   if (!converted) throw Error("a column of type {} cannot hold {}", name_of(to), in_quotes(spell(from, cell)));
   return *converted;
+}
+
+Value cell_as_scalar(ColumnType type, const FrameCell& cell) {
+  if (cell.is_missing()) return holds_text(type) ? Value("null") : Value(not_a_number);
+  if (holds_text(type)) return std::string(cell.text());
+  if (holds_reals(type)) return cell.real();
+  return type == ColumnType::Boolean ? Value(cell.integer() != 0) : Value(cell.integer());
 }
 
 ColumnType narrowest_type_for(double x) {

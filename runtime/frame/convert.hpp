@@ -45,6 +45,9 @@ std::optional<FrameCell> parse_cell(ColumnType type, std::string_view text, Text
 // Converts as an assignment does, which cuts a fraction off. Throws if the type cannot hold the value.
 FrameCell convert_cell(ColumnType from, const FrameCell& cell, ColumnType to, TextArena& arena);
 
+// A scalar of the kind that suits the type. A missing cell is the text "null", or NaN in a column of numbers.
+Value cell_as_scalar(ColumnType type, const FrameCell& cell);
+
 // The first numeric type that holds `x`.
 ColumnType narrowest_type_for(double x);
 

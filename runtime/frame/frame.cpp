@@ -1,5 +1,7 @@
 #include "runtime/frame/frame.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 
@@ -37,6 +39,30 @@ TextArena& FrameColumn::mutable_arena() {
   if (!arena) arena = Ref<TextArena>::make();
   if (!arena->has_one_owner()) arena = Ref<TextArena>::make(*arena);
   return *arena;
+}
+
+void check_frame_size(Index rows, Index cols) {
+  static const double memory = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * getpagesize();
+  constexpr double bytes_per_column = 256;
+  const double bytes = static_cast<double>(cols) * (static_cast<double>(rows) * sizeof(FrameCell) + bytes_per_column);
+  if (bytes > memory)
+    throw Error("out of memory: a frame of {} x {} needs {}, and the machine has {}", rows, cols, describe_bytes(bytes),
+                describe_bytes(memory));
+}
+
+Frame Frame::uninitialized(Index rows, std::span<const ColumnType> types) {
+  check_frame_size(rows, std::ssize(types));
+  Frame frame(rows, {});
+  frame.columns.reserve(types.size());
+  for (const ColumnType type : types) frame.columns.emplace_back(type, rows);
+  return frame;
+}
+
+void Frame::keep_texts(std::span<const TextArena> arenas) {
+  const auto shared = Ref<TextArena>::make();
+  for (const TextArena& arena : arenas) shared->share(arena);
+  for (FrameColumn& column : columns)
+    if (holds_text(column.type)) column.arena = shared;
 }
 
 std::string Frame::shape() const { return fmt::format("{} x {}", rows(), cols()); }

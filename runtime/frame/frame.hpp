@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -57,6 +57,11 @@ struct Frame final : Object {
   Frame(Index row_count, std::vector<FrameColumn> all_columns, std::vector<std::string> labels = {})
       : columns(std::move(all_columns)), names(std::move(labels)), rows_(row_count) {}
 
+  static Frame uninitialized(Index rows, std::span<const ColumnType> types);
+
+  // Makes the columns of text keep these arenas, into which their cells were put.
+  void keep_texts(std::span<const TextArena> arenas);
+
   Index rows() const { return rows_; }
   Index cols() const { return static_cast<Index>(columns.size()); }
   // For messages: "3 x 4".
@@ -70,6 +75,9 @@ struct Frame final : Object {
  private:
   Index rows_ = 0;
 };
+
+// Throws unless a frame of this size can fit in memory. Its columns are allocated one by one, so none of them would.
+void check_frame_size(Index rows, Index cols);
 
 // The parameters of toString.
 struct FrameLayout {

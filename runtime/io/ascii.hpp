@@ -8,6 +8,8 @@
 // Small helpers for the words and fields of data files.
 namespace hoplop {
 
+constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+
 constexpr bool is_blank(char c) { return c == ' ' || c == '\t'; }
 constexpr bool is_line_end(char c) { return c == '\n' || c == '\r'; }
 constexpr bool is_white(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }

@@ -4,33 +4,28 @@
 
 #include <charconv>
 
-#include "runtime/matrix/range.hpp"
+#include "runtime/io/lines.hpp"
+#include "runtime/text/number_text.hpp"
 
 namespace hoplop {
-namespace {
-
-// Neither library takes a plus sign.
-std::string_view without_plus(std::string_view field) {
-  return field.size() > 1 && field[0] == '+' && field[1] != '-' ? field.substr(1) : field;
-}
-
-}  // namespace
 
 std::optional<double> parse_number(std::string_view field) {
-  if (field == "NA") return not_a_number;
-  field = without_plus(field);
-  double x = 0;
-  const auto [end, error] = fast_float::from_chars(field.data(), field.data() + field.size(), x);
-  if (error == std::errc::invalid_argument || end != field.data() + field.size()) return std::nullopt;
-  return x;
+  return field == "NA" ? not_a_number : parse_double(field);
 }
 
 std::optional<std::int64_t> parse_integer(std::string_view field) {
-  field = without_plus(field);
+  if (field.starts_with('+') && !field.starts_with("+-")) field.remove_prefix(1);
   std::int64_t x = 0;
-  const auto [end, error] = std::from_chars(field.data(), field.data() + field.size(), x);
-  if (error != std::errc() || end != field.data() + field.size()) return std::nullopt;
+  const auto [end, fault] = std::from_chars(field.data(), field.data() + field.size(), x);
+  if (fault != std::errc() || end != field.data() + field.size()) return std::nullopt;
   return x;
+}
+
+std::string not_a_number_message(std::string_view field) { return in_quotes(field) + " is not a number"; }
+
+// A number that outruns the padding is cut short, so the caller finds no separator after it and takes the slow way.
+const char* detail::scan_long_number(const char* at, double& x) {
+  return fast_float::from_chars(at, at + io::LoadedText::padding - 1, x).ptr;
 }
 
 }  // namespace hoplop

@@ -98,6 +98,7 @@ const std::vector<Exemption> exemptions = {
     {{"list", "named list", "as.list", "boolean parameter", "int parameter", "double parameter", "string parameter",
       "double result"},
      "hands a matrix on without reading its cells"},
+    {{"read", "write"}, "work on files, and files_test.cpp tries both kinds of storage in every format"},
     {{"print"}, "has no result, and shows a matrix through toString"},
 };
 
