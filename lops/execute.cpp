@@ -68,7 +68,7 @@ struct Operands {
 };
 
 // The offset of a cell of a dense matrix, or -1.
-Index offset_of(const Value& matrix, const Value& row, const Value& col) {
+[[gnu::always_inline]] inline Index offset_of(const Value& matrix, const Value& row, const Value& col) {
   const auto position = [](const Value& x) -> std::uint64_t {
     return x.kind() == Kind::Int ? x.integer() : x.kind() == Kind::Double ? truncate_to_integer(x.real()) : 0;
   };

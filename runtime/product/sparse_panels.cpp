@@ -10,19 +10,106 @@
 HWY_BEFORE_NAMESPACE();
 namespace hoplop::HWY_NAMESPACE {
 
-void multiply_by_sparse_vector(const Csr& a, Extent rows, const double* vector, double* out) {
-  const Column* columns = a.columns.data();
-  const double* values = a.values.data();
-  for (Index r = rows.begin; r < rows.end; ++r) {
-    const Index end = a.starts[r + 1];
-    double even = 0, odd = 0;
-    Index i = a.starts[r];
-    for (; i + 1 < end; i += 2) {
-      even += values[i] * vector[columns[i]];
-      odd += values[i + 1] * vector[columns[i + 1]];
-    }
-    *out++ = even + (i < end ? odd + values[i] * vector[columns[i]] : odd);
+// Rows of uneven length cost a mispredicted branch each, which also stops the loads from running ahead. So products
+// with a vector go through a batch of non-zeros in one flat loop, and deal with the rows apart from it.
+constexpr Index batch_cells = 1024;
+
+// Calls `batch(rows)` for runs of rows whose non-zeros fit a batch, and `long_row(r)` for a row that does not.
+template <class Batch, class LongRow>
+HWY_INLINE void for_each_batch(const Csr& a, Extent rows, const Batch& batch, const LongRow& long_row) {
+  for (Index r = rows.begin; r < rows.end;) {
+    const Index limit = a.starts[r] + batch_cells;
+    Index end = r;
+    while (end + 8 <= rows.end && a.starts[end + 8] <= limit) end += 8;
+    if (end == r)
+      while (end < rows.end && a.starts[end + 1] <= limit) ++end;
+    if (end > r)
+      batch(Extent{r, end});
+    else
+      long_row(end++);
+    r = end;
   }
+}
+
+// Sums `lanes` rows side by side. `terms` is indexed like the non-zeros, and may be read a batch past its end.
+HWY_INLINE void sum_uneven_rows(const Index* starts, Index rows, const double* terms, double* out) {
+  for (Index r = 0; r < rows; r += lanes) {
+    Pack sums[lanes];
+    Index bounds[lanes + 1], longest = 0;
+    bounds[0] = starts[r];
+#pragma GCC unroll 8
+    for (Index i = 0; i < lanes; ++i) {
+      bounds[i + 1] = starts[std::min(r + i + 1, rows)];
+      longest = std::max(longest, bounds[i + 1] - bounds[i]);
+      sums[i] = hn::Zero(tag);
+    }
+    for (Index at = 0; at < longest; at += lanes) {
+      const Pack positions = hn::Iota(tag, 0) + splat(static_cast<double>(at));
+#pragma GCC unroll 8
+      for (Index i = 0; i < lanes; ++i) {
+        const Mask inside = positions < splat(static_cast<double>(bounds[i + 1] - bounds[i]));
+        sums[i] += hn::IfThenElseZero(inside, load(terms + (bounds[i] - starts[0]) + at));
+      }
+    }
+    store_some(merge_lanes<SimpleFold<PlainAddition>>([&](Index i) HWY_ATTR { return sums[i]; }), out + r, rows - r);
+  }
+}
+
+// Calls `body(i, column, value)` for the non-zeros of these rows, counted from 0, while those that lie `lead` places
+// further on are fetched from memory.
+template <class Body>
+HWY_INLINE void for_each_nonzero(const Csr& a, Extent rows, Index lead, const Body& body) {
+  const Index first = a.starts[rows.begin], count = a.starts[rows.end] - first;
+  const Column* columns = &a.columns[first];
+  const double* values = &a.values[first];
+  Index i = 0;
+  for (; i + 8 <= count; i += 8) {
+    __builtin_prefetch(columns + i + lead, 0, 2);
+    __builtin_prefetch(values + i + lead, 0, 2);
+#pragma GCC unroll 8
+    for (Index k = 0; k < 8; ++k) body(i + k, columns[i + k], values[i + k]);
+  }
+  for (; i < count; ++i) body(i, columns[i], values[i]);
+}
+
+void multiply_by_sparse_vector(const Csr& a, Extent rows, const double* vector, double* out) {
+  HWY_ALIGN double terms[2 * batch_cells + lanes];
+  const auto batch = [&](Extent part) HWY_ATTR {
+    for_each_nonzero(a, part, batch_cells, [&](Index i, Column c, double value) { terms[i] = value * vector[c]; });
+    sum_uneven_rows(&a.starts[part.begin], part.size(), terms, out + (part.begin - rows.begin));
+  };
+  for_each_batch(a, rows, batch, [&](Index r) {
+    const SparseRow row = a.row(r);
+    double even = 0, odd = row.size % 2 == 0 ? 0 : row.values[row.size - 1] * vector[row.columns[row.size - 1]];
+    for (Index i = 0; i + 1 < row.size; i += 2) {
+      even += row.values[i] * vector[row.columns[i]];
+      odd += row.values[i + 1] * vector[row.columns[i + 1]];
+    }
+    out[r - rows.begin] = even + odd;
+  });
+}
+
+void scatter_vector(const Csr& a, Extent rows, const Panel& vector, double* out) {
+  HWY_ALIGN double factors[batch_cells + 4 * lanes];
+  const auto batch = [&](Extent part) HWY_ATTR {
+    const Index first = a.starts[part.begin];
+    for (Index r = part.begin; r < part.end; ++r) {
+      const Pack factor = splat(*vector.row(r - rows.begin));
+      // Writing too far is harmless, as the next row overwrites it, and saves most rows a second round.
+      Index i = a.starts[r] - first;
+      do {
+#pragma GCC unroll 4
+        for (int p = 0; p < 4; ++p, i += lanes) store(factor, factors + i);
+      } while (i < a.starts[r + 1] - first);
+    }
+    // In a fused operator these rows have just been read, so the lead reaches into the next strip.
+    for_each_nonzero(a, part, 4 * batch_cells, [&](Index i, Column c, double value) { out[c] += value * factors[i]; });
+  };
+  for_each_batch(a, rows, batch, [&](Index r) {
+    const SparseRow row = a.row(r);
+    const double factor = *vector.row(r - rows.begin);
+    for (Index i = 0; i < row.size; ++i) out[row.columns[i]] += row.values[i] * factor;
+  });
 }
 
 // Calls `body` with a compile-time count of packs for each stretch of up to four packs of columns.
@@ -60,14 +147,11 @@ void multiply_rows(const Csr& a, Extent rows, const Panel& dense, double* out) {
 
 void scatter_rows(const Csr& a, Extent rows, const Panel& dense, double* out) {
   const Panel b = dense;
+  if (b.cols == 1) return scatter_vector(a, rows, b, out);
   for (Index r = rows.begin; r < rows.end; ++r) {
     const SparseRow row = a.row(r);
     const double* from = b.row(r - rows.begin);
-    if (b.cols == 1) {
-      const double factor = *from;
-      for (Index i = 0; i < row.size; ++i) out[row.columns[i]] += row.values[i] * factor;
-      continue;
-    }
+
     for_each_stretch(b.cols, [&](auto count, Index c, Index tail) HWY_ATTR {
       constexpr int packs = count;
       Pack factors[packs];

@@ -28,11 +28,59 @@ bool all_finite(const Panel& x) {
   return finite;
 }
 
+// While a strip is worked on in the cache, memory would be idle. So after each call, a share of the next strip of
+// the inputs is requested.
+class Prefetcher {
+ public:
+  Prefetcher(const Layout& layout, std::size_t inputs) {
+    const auto calls = static_cast<Index>(layout.actions.size() + layout.sinks.size());
+    if (calls < 2 || layout.is_banded() || layout.rows <= layout.strip_rows) return;
+    for (const Place& place : std::span(layout.places).first(inputs)) {
+      const Panel& x = place.panel;
+      // Of an input that only a narrow window reads, most cells are not wanted.
+      if (place.in == Place::In::Matrix && x.rows >= layout.rows && x.row_step * layout.strip_rows <= most_cells)
+        streams_.push_back({x, round_up(ceil_div(x.row_step * layout.strip_rows, calls), cache_line)});
+    }
+  }
+
+  void aim(Extent rows) {
+    for (Stream& stream : streams_) {
+      stream.next = stream.panel.row(rows.begin);
+      stream.end = stream.panel.row(rows.end);
+    }
+  }
+
+  void fetch_share() {
+    for (Stream& stream : streams_)
+      for (const double* stop = std::min(stream.end, stream.next + stream.share); stream.next < stop;
+           stream.next += cache_line)
+        __builtin_prefetch(stream.next, 0, 2);
+  }
+
+ private:
+  static constexpr Index cache_line = 8;
+  static constexpr Index most_cells = 1 << 14;
+
+  struct Stream {
+    Panel panel;
+    Index share;
+    const double* next = nullptr;
+    const double* end = nullptr;
+  };
+
+  std::vector<Stream> streams_;
+};
+
 // Runs the strips of some rows of one band of columns.
 class Task {
  public:
   Task(const Layout& layout, std::span<const Value> inputs, Extent band, std::atomic<bool>& gave_up)
-      : layout_(layout), inputs_(inputs), band_(band), gave_up_(gave_up), scratch_(layout.scratch_cells) {
+      : layout_(layout),
+        inputs_(inputs),
+        band_(band),
+        gave_up_(gave_up),
+        scratch_(layout.scratch_cells),
+        prefetcher_(layout, inputs.size()) {
     panels_.reserve(layout.places.size());
     for (const Place& place : layout.places) {
       Panel& panel = panels_.emplace_back(place.panel);
@@ -45,8 +93,15 @@ class Task {
   std::vector<Result> run(Extent rows) {
     for (Index r = rows.begin; r < rows.end; r += layout_.strip_rows) {
       move_to({r, std::min(rows.end, r + layout_.strip_rows)});
-      for (const Action& action : layout_.actions) perform(action);
-      for (std::size_t i = 0; i < results_.size(); ++i) feed(i);
+      prefetcher_.aim({strip_.end, std::min(rows.end, strip_.end + layout_.strip_rows)});
+      for (const Action& action : layout_.actions) {
+        perform(action);
+        prefetcher_.fetch_share();
+      }
+      for (std::size_t i = 0; i < results_.size(); ++i) {
+        feed(i);
+        prefetcher_.fetch_share();
+      }
     }
     for (std::size_t i = 0; i < results_.size(); ++i)
       if (totals_[i]) results_[i].tallies = totals_[i]->tallies();
@@ -120,6 +175,7 @@ class Task {
   Extent strip_;
   std::atomic<bool>& gave_up_;
   Buffer<double> scratch_;
+  Prefetcher prefetcher_;
   std::vector<Panel> panels_;  // The current strip of each place.
   std::vector<Result> results_;
   std::vector<std::optional<ColumnTotals>> totals_;
