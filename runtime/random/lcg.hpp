@@ -44,8 +44,10 @@ class Lcg {
 
   // Two steps.
   std::uint64_t word() {
-    const std::uint64_t high = bits(32);
-    return (high << 32) + static_cast<std::uint64_t>(static_cast<std::int32_t>(bits(32)));
+    constexpr LcgJump two_steps = jump_of(2);
+    const std::uint64_t high = one_step(state_) >> 32;
+    state_ = two_steps(state_);
+    return (high << 32) + static_cast<std::uint64_t>(static_cast<std::int32_t>(state_ >> 32));
   }
 
   // In [0, bound), for a bound below 2^31.

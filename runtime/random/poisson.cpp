@@ -1,6 +1,7 @@
 #include "runtime/random/poisson.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numbers>
 #include <utility>
@@ -90,9 +91,10 @@ double PoissonStream::normal() {
 
 // The method of Ahrens and Dieter.
 double PoissonStream::exponential() {
-  double u = std::max(source_.real(), 0x1p-53), base = 0;
-  for (; u < 0.5; u *= 2) base += ln2;
-  u += u - 1;
+  // Doubling until it reaches a half is done on the exponent, which spares a branch that cannot be predicted.
+  const auto bits = std::bit_cast<std::int64_t>(std::max(source_.real(), 0x1p-53));
+  const std::int64_t doublings = 1022 - (bits >> 52);
+  const double u = 2 * std::bit_cast<double>(bits + (doublings << 52)) - 1, base = static_cast<double>(doublings) * ln2;
   if (u <= ln2) return base + u;
   double least = source_.real(), term = ln2, series = ln2;
   for (int j = 2; u > series && j < 20; ++j) {

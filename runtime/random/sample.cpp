@@ -14,27 +14,42 @@ namespace {
 
 constexpr Index steps_per_attempt = 2;
 
-// From 1..range, or 0 for a draw that would bias the result.
-Index attempt(Lcg& source, Index range) {
-  const auto draw = static_cast<Index>(source.word() & INT64_MAX), rest = draw % range;
-  return draw - rest > INT64_MAX - (range - 1) ? 0 : rest + 1;
-}
+// Draws from 1..range, with a multiplication in place of the division.
+class Die {
+ public:
+  explicit Die(Index range) : range_(static_cast<std::uint64_t>(range)), reciprocal_(UINT64_MAX / range_) {}
 
-Index draw(Lcg& source, Index range) {
-  for (;;)
-    if (const Index number = attempt(source, range)) return number;
-}
+  // 0 for a draw that would bias the result.
+  Index attempt(Lcg& source) const {
+    const std::uint64_t draw = source.word() & INT64_MAX;
+    std::uint64_t rest = draw - static_cast<std::uint64_t>(__uint128_t{draw} * reciprocal_ >> 64) * range_;
+    rest = std::min(rest, rest - range_);  // The quotient may have been one too small.
+    return draw - rest + (range_ - 1) > INT64_MAX ? 0 : static_cast<Index>(rest + 1);
+  }
+
+  Index draw(Lcg& source) const {
+    for (;;)
+      if (const Index number = attempt(source)) return number;
+  }
+
+ private:
+  std::uint64_t range_;
+  std::uint64_t reciprocal_;
+};
 
 // Failed attempts are so rare that threads can guess where their part of the stream begins.
-void draw_with_replacement(Lcg source, Index range, Index size, double* out) {
+void draw_with_replacement(Lcg source, Die die, Index size, double* out) {
   std::atomic<bool> guessed_wrong = false;
-  parallel_for(size, grain_for(4), [&](Extent part) {
+  parallel_for(size, grain_for(4), [&, die, out](Extent part) {
     Lcg ahead = source;
     ahead.skip(part.begin * steps_per_attempt);
-    for (Index i = part.begin; i < part.end; ++i)
-      if ((out[i] = static_cast<double>(attempt(ahead, range))) == 0) guessed_wrong = true;
+    for (Index i = part.begin; i < part.end; ++i) {
+      const Index number = die.attempt(ahead);
+      if (number == 0) guessed_wrong = true;
+      out[i] = static_cast<double>(number);
+    }
   });
-  if (guessed_wrong) std::generate_n(out, size, [&] { return static_cast<double>(draw(source, range)); });
+  if (guessed_wrong) std::generate_n(out, size, [&] { return static_cast<double>(die.draw(source)); });
 }
 
 // Reservoir sampling and a shuffle, as in SystemDS: the time grows with the range.
@@ -56,11 +71,11 @@ void draw_by_reservoir(Lcg source, std::uint32_t range, std::uint32_t size, doub
 }
 
 // Draws again after a repeat: the time grows with the size, if that is a small part of the range.
-void draw_by_rejection(Lcg source, Index range, Index size, double* out) {
+void draw_by_rejection(Lcg source, Die die, Index size, double* out) {
   auto seen = Buffer<Index>::zeros(static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(2 * size))));
   const Index mask = seen.size() - 1;
   for (Index i = 0; i < size;) {
-    const Index number = draw(source, range);
+    const Index number = die.draw(source);
     Index slot = number & mask;
     while (seen[slot] != 0 && seen[slot] != number) slot = (slot + 1) & mask;
     if (std::exchange(seen[slot], number) == 0) out[i++] = static_cast<double>(number);
@@ -80,9 +95,9 @@ Matrix sample(Index range, Index size, bool replace, std::int64_t seed) {
   if (size == 0) return result;
   const Lcg source(seed == no_seed ? fresh_seed() : seed);
   if (replace)
-    draw_with_replacement(source, range, size, result.mutable_cells());
+    draw_with_replacement(source, Die(range), size, result.mutable_cells());
   else if (range > INT32_MAX || (seed == no_seed && size < range / 4))
-    draw_by_rejection(source, range, size, result.mutable_cells());
+    draw_by_rejection(source, Die(range), size, result.mutable_cells());
   else
     draw_by_reservoir(source, static_cast<std::uint32_t>(range), static_cast<std::uint32_t>(size),
                       result.mutable_cells());

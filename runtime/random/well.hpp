@@ -37,19 +37,30 @@ class Well {
   }
 
  private:
-  std::uint32_t& at(std::size_t distance) { return state_[(position_ + distance) % state_.size()]; }
+  static constexpr std::size_t size = 32;
 
   std::uint32_t next() {
-    const std::uint32_t a = at(3), b = at(24), c = at(10), z0 = at(31);
-    const std::uint32_t z1 = at(0) ^ a ^ (a >> 8);
-    const std::uint32_t z2 = b ^ (b << 19) ^ c ^ (c << 14);
-    at(0) = z1 ^ z2;
-    --position_;
-    return at(0) = z0 ^ (z0 << 11) ^ z1 ^ (z1 << 7) ^ z2 ^ (z2 << 13);
+    if (used_ == size) refill();
+    return outputs_[used_++];
   }
 
-  std::array<std::uint32_t, 32> state_;
-  std::size_t position_ = 0;
+  // A whole turn round the state at once, so that every subscript is a constant.
+  [[gnu::noinline]] void refill() {
+#pragma GCC unroll 32
+    for (std::size_t step = 0; step < size; ++step) {
+      const auto at = [&](std::size_t distance) -> std::uint32_t& { return state_[(size - step + distance) % size]; };
+      const std::uint32_t a = at(3), b = at(24), c = at(10), z0 = at(31);
+      const std::uint32_t z1 = at(0) ^ a ^ (a >> 8);
+      const std::uint32_t z2 = b ^ (b << 19) ^ c ^ (c << 14);
+      at(0) = z1 ^ z2;
+      outputs_[step] = at(31) = z0 ^ (z0 << 11) ^ z1 ^ (z1 << 7) ^ z2 ^ (z2 << 13);
+    }
+    used_ = 0;
+  }
+
+  std::array<std::uint32_t, size> state_;
+  std::array<std::uint32_t, size> outputs_{};
+  std::size_t used_ = size;
 };
 
 }  // namespace hoplop

@@ -56,10 +56,16 @@ void butterflies(Numbers* x, Index length, const std::complex<double>* roots, In
     for (Index part = 0; part < 4; ++part) butterflies(x + part * quarter, quarter, roots, 4 * root_step);
 }
 
+// Steps down a column are too long for the processor to foresee.
+constexpr Index lookahead = 12;
+
 // The next two move one part, real or imaginary, of up to `lanes` lines between their arrays and a run of Numbers.
 void gather(const double* cells, const ComplexLines& layout, Index count, Index length, double* part) {
   if (cells && layout.line_step == 1) {
-    for (Index k = 0; k < length; ++k) store(load_or(cells + k * layout.cell_step, count, 0), part + 2 * lanes * k);
+    for (Index k = 0; k < length; ++k) {
+      __builtin_prefetch(cells + (k + lookahead) * layout.cell_step);
+      store(load_or(cells + k * layout.cell_step, count, 0), part + 2 * lanes * k);
+    }
     return;
   }
   if (!cells || count < lanes)
@@ -69,7 +75,10 @@ void gather(const double* cells, const ComplexLines& layout, Index count, Index 
 
 void scatter(const double* part, Index count, Index length, const ComplexLines& layout, double* cells) {
   if (layout.line_step != 1) return kernels::transpose_cells(part, length, count, 2 * lanes, cells, layout.line_step);
-  for (Index k = 0; k < length; ++k) store_some(load(part + 2 * lanes * k), cells + k * layout.cell_step, count);
+  for (Index k = 0; k < length; ++k) {
+    __builtin_prefetch(cells + (k + lookahead) * layout.cell_step, 1);
+    store_some(load(part + 2 * lanes * k), cells + k * layout.cell_step, count);
+  }
 }
 
 void restore_order(Numbers* x, Index length, double scale) {

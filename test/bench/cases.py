@@ -84,7 +84,8 @@ TABLE: list[tuple[str, str | None, str]] = [
     # Making and reorganizing
     ("matrix(s, m, n)", "np.full((m, n), s)", FLAT),
     ("seq(1, m)", "np.arange(1.0, m + 1)", COLUMN),
-    ("matrix(X, n, m, FALSE)", "X.reshape((n, m), order='F').copy()", ALL),
+    ("matrix(X, half, 2 * n, FALSE)", "X.reshape((half, 2 * n), order='F').copy()", DENSE),
+    ("matrix(X, half, 2 * n)", "X.reshape((half, 2 * n)).tocsr()", "sparse"),
     ("diag(c)", "np.diagflat(c)", "tiny"),
     ("diag(c)", "sp.diags_array(c[:, 0], format='csr')", "column"),
     ("t(X)", "X.T.copy()", DENSE),
@@ -105,8 +106,8 @@ TABLE: list[tuple[str, str | None, str]] = [
     ("removeEmpty(target=X, margin='rows', select=keep)", "X[keep[:, 0] != 0]", ALL),
     ("removeEmpty(target=X, margin='cols')", "X[:, X.any(axis=0)]", DENSE),
     # Statistics and groups
-    ("mean(X, w)", "np.average(X, weights=w)", COLUMN),
-    ("moment(X, 2)", "X.var()", COLUMN),
+    ("mean(c, w)", "np.average(c, weights=w)", COLUMN),
+    ("moment(c, 2)", "c.var()", COLUMN),
     ("cov(X, Y)", "np.cov(X[:, 0], Y[:, 0])", "column"),
     ("median(X)", "np.median(X)", "column"),
     ("quantile(X, s)", "np.quantile(X, s, method='inverted_cdf')", "column"),

@@ -35,6 +35,12 @@ const std::vector<Entry> entries = {
     {{"x %*% t(y)"}, {"m*n k*n", "m*k n*k", "m*n 1*n"}},
     {{"t(x) %*% t(y)"}, {"n*m k*n", "k*m n*k"}},
 
+    {{"single cell"}, {"m*n m n"}},
+    {{"unless not finite"}, {"m*k 'tx*' n*m n*k"}},
+    {{"sum(x %*% y)"}, {"m*n n*k"}},
+    {{"diag(x) %*% y", "removeEmpty(diag(x)) %*% y"}, {"r*1 r*k"}},
+    {{"expand(x) %*% y"}, {"labels:m*1 150*k m 150", "counts:m*1 3*k m 3"}},
+
     {{"nrow", "ncol", "length", "t", "rev", "as.matrix", "compress"}, unary},
     {{"as.scalar"}, {"1*1"}},
     {{"toString"}, {"m*n 9 9", "m*n 9 9 3 TRUE"}},
