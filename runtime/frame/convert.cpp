@@ -36,7 +36,7 @@ std::optional<FrameCell> number_cell(ColumnType type, double x) {
 bool is_one_character(std::string_view text) { return utf16_length(text) == 1; }
 
 std::optional<FrameCell> convert_number(ColumnType from, FrameCell cell, ColumnType to) {
-  const double x = cell_as_number(from, cell);
+  const double x = stored_number(from, cell);
   if (holds_reals(to) || std::isnan(x)) return number_cell(to, x);
   if (to == ColumnType::Boolean) return FrameCell::of_integer(x != 0);
   return holds_integers(from) ? integer_cell(to, cell.integer()) : number_cell(to, std::trunc(x));
@@ -65,9 +65,23 @@ std::optional<double> text_as_number(std::string_view text) {
   return std::nullopt;
 }
 
-double number_in_text(const FrameCell& cell) {
-  if (const auto number = text_as_number(cell.text())) return *number;
-  throw Error("{} is not a number", in_quotes(cell.text()));
+std::optional<double> number_in_text(const FrameCell& cell) {
+  if (!cell.is_in_arena()) {
+    char padded[80];
+    const std::uint64_t characters = cell.is_missing() ? 0 : cell.bits() >> 8;
+    std::memcpy(padded, &characters, sizeof characters);
+    std::memset(padded + sizeof characters, 0, 16);
+    double x = 0;
+    if (scan_number(padded, x) == padded + cell.text().size()) return x;
+  }
+  return text_as_number(cell.text());
+}
+
+void fail_as_no_number(const Frame& frame, Index row, Index col, Index first_row, std::string_view advice) {
+  const bool may_be_name = first_row + row == 0 && frame.names.empty() && frame.rows() > 1;
+  throw Error("{} in row {} of column {}{} is not a number{}", in_quotes(frame.columns[col].cells[row].text()),
+              first_row + row + 1, col + 1, frame.names.empty() ? "" : fmt::format(" ({})", frame.names[col]),
+              may_be_name ? ": if that row holds the names of the columns, read the file with header=TRUE" : advice);
 }
 
 std::optional<FrameCell> parse_cell(ColumnType type, std::string_view text, TextArena& arena) {
@@ -83,8 +97,10 @@ FrameCell convert_cell(ColumnType from, const FrameCell& cell, ColumnType to, Te
   if (cell.is_missing()) return cell;
   CellSpeller spell;
   if (from != to && to != ColumnType::String && holds_text(from) && cell.text().empty()) return FrameCell::missing();
-  const auto converted =
+  auto converted =
       holds_text(from) || holds_text(to) ? parse_cell(to, spell(from, cell), arena) : convert_number(from, cell, to);
+  if (const auto x = !converted && holds_text(from) && !holds_text(to) ? number_in_text(cell) : std::nullopt)
+    converted = convert_number(ColumnType::Fp64, FrameCell::of_real(*x), to);
   if (!converted) throw Error("a column of type {} cannot hold {}", name_of(to), in_quotes(spell(from, cell)));
   return *converted;
 }
@@ -96,12 +112,25 @@ Value cell_as_scalar(ColumnType type, const FrameCell& cell) {
   return type == ColumnType::Boolean ? Value(cell.integer() != 0) : Value(cell.integer());
 }
 
-ColumnType narrowest_type_for(double x) {
-  if (is_whole(x)) {
-    if (x == 0 || x == 1) return ColumnType::Boolean;
-    return x >= INT32_MIN && x <= INT32_MAX ? ColumnType::Int32 : ColumnType::Int64;
+bool holds_exactly(ColumnType type, double x) {
+  if (type == ColumnType::Fp32) {
+    // Six digits always survive as a float, and most data has no more.
+    for (const double scale : {1e2, 1e4})
+      if (std::abs(x) * scale < 1e6 && static_cast<int>(std::abs(x) * scale + 0.25) / scale == std::abs(x)) return true;
+    return std::isnan(x) || with_same_digits(static_cast<float>(x)) == x;
   }
-  return std::isnan(x) || with_same_digits(static_cast<float>(x)) == x ? ColumnType::Fp32 : ColumnType::Fp64;
+  if (type == ColumnType::Boolean) return x == 0 || x == 1;
+  if (type == ColumnType::Int32) return x >= INT32_MIN && x <= INT32_MAX && x == static_cast<std::int32_t>(x);
+  return type != ColumnType::Int64 || is_whole(x);
+}
+
+FrameColumn scalar_as_column(const Value& scalar) {
+  constexpr ColumnType types[] = {ColumnType::Boolean, ColumnType::Int64, ColumnType::Fp64, ColumnType::String};
+  FrameColumn column(types[static_cast<int>(scalar.kind()) - static_cast<int>(Kind::Bool)], 1);
+  column.cells[0] = scalar.is_string()              ? column.mutable_arena().put(scalar.text())
+                    : scalar.kind() == Kind::Double ? FrameCell::of_real(scalar.real())
+                                                    : FrameCell::of_integer(scalar.integer());
+  return column;
 }
 
 }  // namespace hoplop

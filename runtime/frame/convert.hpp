@@ -31,12 +31,23 @@ std::optional<bool> parse_boolean(std::string_view text);
 // A number or a boolean as as.matrix reads it; NaN if the text is empty. Empty for other text.
 std::optional<double> text_as_number(std::string_view text);
 
+std::optional<double> number_in_text(const FrameCell& cell);
+
+// Of a cell in a column that holds no text; NaN if it is missing.
+inline double stored_number(ColumnType type, FrameCell cell) {
+  return cell.is_missing() ? not_a_number : holds_reals(type) ? cell.real() : static_cast<double>(cell.integer());
+}
+
+// The frame is the band of rows from `first_row` on.
+[[noreturn]] void fail_as_no_number(const Frame& frame, Index row, Index col, Index first_row, std::string_view advice);
+
 // As as.matrix reads the cell. Throws for a text that is not a number.
-double number_in_text(const FrameCell& cell);
-inline double cell_as_number(ColumnType type, const FrameCell& cell) {
-  if (cell.is_missing()) return not_a_number;
-  if (holds_text(type)) return number_in_text(cell);
-  return holds_reals(type) ? cell.real() : static_cast<double>(cell.integer());
+inline double number_at(const Frame& frame, Index row, Index col, Index first_row, std::string_view advice = "") {
+  const FrameColumn& column = frame.columns[col];
+  if (!holds_text(column.type)) return stored_number(column.type, column.cells[row]);
+  const auto x = number_in_text(column.cells[row]);
+  if (!x) fail_as_no_number(frame, row, col, first_row, advice);
+  return *x;
 }
 
 // The cell of this type that a text stands for exactly: "1.5" is no integer. Empty if there is none.
@@ -48,7 +59,10 @@ FrameCell convert_cell(ColumnType from, const FrameCell& cell, ColumnType to, Te
 // A scalar of the kind that suits the type. A missing cell is the text "null", or NaN in a column of numbers.
 Value cell_as_scalar(ColumnType type, const FrameCell& cell);
 
-// The first numeric type that holds `x`.
-ColumnType narrowest_type_for(double x);
+// One cell of type INT64, FP64, BOOLEAN or STRING.
+FrameColumn scalar_as_column(const Value& scalar);
+
+// Whether a numeric type has a value that is spelled with the same digits as `x`.
+bool holds_exactly(ColumnType type, double x);
 
 }  // namespace hoplop

@@ -7,6 +7,7 @@
 
 #include "runtime/base/error.hpp"
 #include "runtime/io/ascii.hpp"
+#include "runtime/io/in_order.hpp"
 
 namespace hoplop {
 namespace {
@@ -63,6 +64,11 @@ void Frame::keep_texts(std::span<const TextArena> arenas) {
   for (const TextArena& arena : arenas) shared->share(arena);
   for (FrameColumn& column : columns)
     if (holds_text(column.type)) column.arena = shared;
+}
+
+void for_each_column(const Frame& frame, FunctionRef<void(Index)> body) {
+  if (frame.rows() * frame.cols() > cells_per_task / 8) return io::parallel_each_in_order(frame.cols(), body);
+  for (Index c = 0; c < frame.cols(); ++c) body(c);
 }
 
 std::string Frame::shape() const { return fmt::format("{} x {}", rows(), cols()); }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runtime/frame/cell.hpp"
+#include "runtime/text/matrix_text.hpp"
 #include "runtime/value/value.hpp"
 
 namespace hoplop {
@@ -76,19 +77,13 @@ struct Frame final : Object {
   Index rows_ = 0;
 };
 
+// Calls `body(c)` for each column, in parallel if the frame is large. The leftmost failure is the one thrown.
+void for_each_column(const Frame& frame, FunctionRef<void(Index)> body);
+
 // Throws unless a frame of this size can fit in memory. Its columns are allocated one by one, so none of them would.
 void check_frame_size(Index rows, Index cols);
 
-// The parameters of toString.
-struct FrameLayout {
-  Index rows = 100;
-  Index cols = 100;
-  int decimal = 3;
-  std::string_view sep = " ";
-  std::string_view linesep = "\n";
-};
-
-// What print and toString show. Every line ends in `linesep`.
-std::string frame_to_text(const Frame& frame, const FrameLayout& layout = {});
+// What print and toString show. Every line ends in the line separator.
+std::string frame_to_text(const Frame& frame, const TextOptions& options);
 
 }  // namespace hoplop

@@ -8,13 +8,15 @@
 namespace hoplop {
 namespace {
 
-void append_cell(std::string& out, ColumnType type, const FrameCell& cell, int decimal) {
+Index shown(Index size, Index limit) { return limit < 0 ? size : std::min(size, limit); }
+
+void append_frame_cell(std::string& out, ColumnType type, const FrameCell& cell, int decimal) {
   if (cell.is_missing()) {
     out += "null";
   } else if (type == ColumnType::Boolean) {
     out += cell.integer() != 0 ? "TRUE" : "FALSE";
   } else if (type == ColumnType::Fp64) {
-    out += fmt::format("{:.{}f}", cell.real(), decimal);
+    append_cell(out, cell.real(), decimal);
   } else {
     out += CellSpeller()(type, cell);
   }
@@ -22,19 +24,19 @@ void append_cell(std::string& out, ColumnType type, const FrameCell& cell, int d
 
 }  // namespace
 
-std::string frame_to_text(const Frame& frame, const FrameLayout& layout) {
-  const Index cols = std::min(frame.cols(), layout.cols);
-  std::string out = fmt::format("# FRAME: nrow = {}, ncol = {}{}#", frame.rows(), frame.cols(), layout.linesep);
-  for (Index c = 0; c < cols; ++c) out.append(layout.sep).append(frame.name(c));
-  out.append(layout.linesep).append("#");
-  for (Index c = 0; c < cols; ++c) out.append(layout.sep).append(name_of(frame.columns[c].type));
-  out += layout.linesep;
-  for (Index r = 0; r < std::min(frame.rows(), layout.rows); ++r) {
+std::string frame_to_text(const Frame& frame, const TextOptions& options) {
+  const Index cols = shown(frame.cols(), options.cols);
+  std::string out = fmt::format("# FRAME: nrow = {}, ncol = {}{}#", frame.rows(), frame.cols(), options.line_separator);
+  for (Index c = 0; c < cols; ++c) out.append(options.separator).append(frame.name(c));
+  out.append(options.line_separator).append("#");
+  for (Index c = 0; c < cols; ++c) out.append(options.separator).append(name_of(frame.columns[c].type));
+  out += options.line_separator;
+  for (Index r = 0; r < shown(frame.rows(), options.rows); ++r) {
     for (Index c = 0; c < cols; ++c) {
-      if (c > 0) out += layout.sep;
-      append_cell(out, frame.columns[c].type, frame.columns[c].cells[r], layout.decimal);
+      if (c > 0) out += options.separator;
+      append_frame_cell(out, frame.columns[c].type, frame.columns[c].cells[r], options.decimal);
     }
-    out += layout.linesep;
+    out += options.line_separator;
   }
   return out;
 }

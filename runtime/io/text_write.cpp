@@ -5,6 +5,7 @@
 #include "runtime/io/ascii.hpp"
 #include "runtime/io/csv_cursor.hpp"
 #include "runtime/io/formats.hpp"
+#include "runtime/io/nonzeros.hpp"
 
 namespace hoplop::io {
 namespace {
@@ -38,18 +39,6 @@ void write_stored_rows(OutputFile& file, const Matrix& x, const WriteRow& write_
   if (x.is_dense()) return write_full_rows(file, x.rows(), x.cols(), write_row);
   write_rows(
       file, x.rows(), [&](Index r) { return r + x.csr().starts[r]; }, write_row);
-}
-
-template <class Visit>
-void for_each_nonzero(const Matrix& x, Index r, const Visit& visit) {
-  if (x.is_sparse()) {
-    const SparseRow row = x.csr().row(r);
-    for (Index i = 0; i < row.size; ++i) visit(row.columns[i], row.values[i]);
-    return;
-  }
-  const double* row = x.row(r);
-  for (Index c = 0, cols = x.cols(); c < cols; ++c)
-    if (row[c] != 0) visit(c, row[c]);
 }
 
 void add_position(OutputPiece& piece, Index row, Index col) {
@@ -185,7 +174,7 @@ void write_text(const Frame& frame, const Sink& sink) {
     CellSpeller spell;
     for (Index c = 0; c < frame.cols(); ++c) {
       const FrameCell& cell = frame.columns[c].cells[r];
-      if (!holds_text(types[c]) && cell_as_number(types[c], cell) == 0) continue;
+      if (!holds_text(types[c]) && stored_number(types[c], cell) == 0) continue;
       if (const std::string_view text = spell(types[c], cell); !text.empty())
         add_cell_text(piece, text, sink.first_row + r + 1, c + 1, sink);
     }
