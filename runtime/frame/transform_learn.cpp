@@ -7,7 +7,6 @@
 #include "runtime/frame/transform.hpp"
 #include "runtime/frame/transform_meta.hpp"
 #include "runtime/io/in_order.hpp"
-#include "runtime/io/input_file.hpp"
 #include "runtime/sort/sort.hpp"
 
 namespace hoplop::kernels {
@@ -112,16 +111,14 @@ class ColumnLearner {
   void merge_texts(Team& team) {
     std::string message;
     for (Index i = 0; i < texts_.cells.size(); ++i) {
-      const std::string_view text = texts_.cells.cells()[i].text();
-      append_bytes<Index>(message, std::array{texts_.counts[i], std::ssize(text)});
-      message += text;
+      append_item(message, texts_.counts[i]);
+      append_text(message, texts_.cells.cells()[i].text());
     }
     texts_ = {CellDictionary(true), {}};
     for (const std::string& received : team.gather(message)) {
-      for (const char* at = received.data(); at < received.data() + received.size();) {
-        const std::string_view text(at + 2 * sizeof(Index), io::load<Index>(at + sizeof(Index)));
-        texts_.add(codes_.arena.put(text), io::load<Index>(at));
-        at = text.end();
+      for (std::string_view rest = received; !rest.empty();) {
+        const auto count = take_item<Index>(rest);
+        texts_.add(codes_.arena.put(take_text(rest)), count);
       }
     }
   }

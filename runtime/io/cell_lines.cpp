@@ -39,8 +39,7 @@ Index visit_cells(const Source& source, const CellListing& listing, bool wants_v
     std::vector<std::string> messages(team.size());
     for (const ListedCells& cells : parsed) {
       lines += cells.lines;
-      for (const Triple& cell : cells.triples)
-        append_bytes<Triple>(messages[team.owner_of(cell.row, listing.rows)], {&cell, 1});
+      for (const Triple& cell : cells.triples) append_item(messages[team.owner_of(cell.row, listing.rows)], cell);
     }
     for (const std::string& message : team.exchange(std::move(messages))) {
       received.clear();

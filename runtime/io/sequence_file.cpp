@@ -12,7 +12,7 @@ constexpr std::string_view magic = "SEQ\x06";
 constexpr std::string_view our_sync_marker = "\x9b\x1e\xd4\x67\x52\xa8\x3c\xf1\x0d\xe6\x79\xb3\x45\x8a\xc2\x2f";
 constexpr std::int32_t sync_escape = -1;
 
-std::string take_text(ByteReader& in, Index size) { return {in.take(size), static_cast<std::size_t>(size)}; }
+std::string read_text(ByteReader& in, Index size) { return {in.take(size), static_cast<std::size_t>(size)}; }
 
 // Packages were renamed when SystemML became SystemDS, and classes have moved since.
 std::string_view without_package(std::string_view name) { return name.substr(name.rfind('.') + 1); }
@@ -21,8 +21,8 @@ std::string_view without_package(std::string_view name) { return name.substr(nam
 std::string read_header(ByteReader& in, const InputFile& file, const SequenceKind& kind) {
   if (!file.starts_with(magic)) file.fail(R"(this is not a file of the format "binary")");
   in.skip(std::ssize(magic));
-  const std::string key_class = take_text(in, in.big_endian<std::uint8_t>());
-  const std::string value_class = take_text(in, in.big_endian<std::uint8_t>());
+  const std::string key_class = read_text(in, in.big_endian<std::uint8_t>());
+  const std::string value_class = read_text(in, in.big_endian<std::uint8_t>());
   if (without_package(value_class) != without_package(kind.value_class) ||
       without_package(key_class) != without_package(kind.key_class))
     file.fail(fmt::format("it holds {}, not {}: check data_type", in_quotes(without_package(value_class)),
@@ -30,7 +30,7 @@ std::string read_header(ByteReader& in, const InputFile& file, const SequenceKin
   if (in.big_endian<std::uint16_t>() != 0)
     file.fail("it is compressed: write it with sysds.io.compression.encoding set to none");
   if (in.big_endian<std::int32_t>() != 0) in.fail("the header has metadata, which SystemDS never writes");
-  return take_text(in, std::ssize(our_sync_marker));
+  return read_text(in, std::ssize(our_sync_marker));
 }
 
 void list_records_of(const InputFile& file, Index number, const SequenceKind& kind,
@@ -41,7 +41,7 @@ void list_records_of(const InputFile& file, Index number, const SequenceKind& ki
   while (in.remaining() > 0) {
     const Index length = in.big_endian<std::int32_t>();
     if (length == sync_escape) {
-      if (take_text(in, std::ssize(sync_marker)) != sync_marker) in.fail("a sync marker is damaged");
+      if (read_text(in, std::ssize(sync_marker)) != sync_marker) in.fail("a sync marker is damaged");
       continue;
     }
     const Index key_length = in.big_endian<std::int32_t>();

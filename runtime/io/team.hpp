@@ -64,6 +64,30 @@ void append_bytes(std::string& message, std::span<const T> items) {
 }
 
 template <class T>
+void append_item(std::string& message, const T& item) {
+  append_bytes<T>(message, {&item, 1});
+}
+
+inline void append_text(std::string& message, std::string_view text) {
+  append_item(message, text.size());
+  message += text;
+}
+
+template <class T>
+T take_item(std::string_view& message) {
+  T item;
+  std::memcpy(&item, message.data(), sizeof item);
+  message.remove_prefix(sizeof item);
+  return item;
+}
+
+inline std::string_view take_text(std::string_view& message) {
+  const auto size = take_item<std::size_t>(message);
+  message.remove_prefix(size);
+  return {message.data() - size, size};
+}
+
+template <class T>
 void append_items(std::vector<T>& items, std::string_view message) {
   const std::size_t before = items.size();
   items.resize(before + message.size() / sizeof(T));

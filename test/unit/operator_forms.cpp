@@ -104,6 +104,8 @@ const std::vector<Exemption> exemptions = {
     {{"list", "named list", "as.list", "boolean parameter", "int parameter", "double parameter", "string parameter",
       "double result"},
      "hands a matrix on without reading its cells"},
+    {{"frame", "as.frame", "typeof", "dropInvalidLength", "transformdecode"},
+     "give frames, and test/scripts/frames tries them on sparse matrices"},
     {{"read", "write"}, "work on files, and files_test.cpp tries both kinds of storage in every format"},
     {{"print"}, "has no result, and shows a matrix through toString"},
 };
