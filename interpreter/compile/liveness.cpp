@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <queue>
 
 #include "interpreter/compile/flow_graph.hpp"
 
@@ -48,17 +47,47 @@ std::vector<std::vector<Effects>> effects_by_batch(const FlowGraph& graph) {
   return batches;
 }
 
+// A set of nodes that gives up its last one first, as liveness flows backwards.
+class Worklist {
+ public:
+  explicit Worklist(std::size_t nodes) : words_(nodes / 64 + 1) {}
+
+  void add(int node) {
+    size_ += (words_[node / 64] >> (node % 64) & 1) == 0 ? 1 : 0;
+    words_[node / 64] |= Mask{1} << (node % 64);
+    top_ = std::max(top_, node / 64);
+  }
+  bool empty() const { return size_ == 0; }
+  int take() {
+    while (words_[top_] == 0) --top_;
+    const int bit = 63 - std::countl_zero(words_[top_]);
+    words_[top_] ^= Mask{1} << bit;
+    --size_;
+    return top_ * 64 + bit;
+  }
+
+ private:
+  std::vector<Mask> words_;
+  int top_ = 0;
+  int size_ = 0;
+};
+
 class Liveness {
  public:
   explicit Liveness(FlowGraph& graph)
       : graph_(graph),
+        links_(graph.nodes.size()),
         states_(graph.nodes.size()),
-        predecessors_(graph.nodes.size()),
+        waiting_(graph.nodes.size()),
         outliving_(graph.nodes.size()),
         live_in_node_(graph.variable_names.size(), -1) {
-    for (int n = 0; n < std::ssize(graph.nodes); ++n)
-      for (const Edge& edge : graph.nodes[n].step.edges)
-        if (edge.target != Edge::nowhere) predecessors_[edge.target].push_back(n);
+    for (int n = 0; n < std::ssize(graph.nodes); ++n) {
+      links_[n].starts_parfor = graph.nodes[n].step.exit == Exit::ParforStart;
+      for (const int e : {0, 1}) {
+        const int target = links_[n].targets[e] = graph.nodes[n].step.edges[e].target;
+        if (target != Edge::nowhere) links_[n].next_entry[e] = std::exchange(links_[target].first_entry, 2 * n + e);
+      }
+    }
   }
 
   void run() {
@@ -73,38 +102,43 @@ class Liveness {
   }
 
  private:
+  // The shape of the graph, apart from the bulky nodes. The edges into a node form a list; edge e of node n is 2n + e.
+  struct Links {
+    int targets[2];
+    int next_entry[2];
+    int first_entry = -1;
+    bool starts_parfor;
+  };
+
   struct State {
     Effects effects;
     Mask live_in = 0;
     bool visited = false;
-    bool waiting = false;
   };
 
   Mask live_along(int n, int edge) const {
-    const int target = graph_.nodes[n].step.edges[edge].target;
+    const int target = links_[n].targets[edge];
     return target == Edge::nowhere ? 0 : states_[target].live_in;
   }
   // The values from before the node's exit that are needed after it.
   Mask live_out(int n) const { return (live_along(n, 0) & ~states_[n].effects.results) | live_along(n, 1); }
 
   void solve(const std::vector<Effects>& batch) {
-    std::priority_queue<int> waiting;  // Later nodes first, as liveness flows backwards.
     const auto visit = [&](int n) {
       if (!std::exchange(states_[n].visited, true)) visited_.push_back(n);
-      if (!std::exchange(states_[n].waiting, true)) waiting.push(n);
+      waiting_.add(n);
     };
     for (const Effects& effects : batch) {
       states_[effects.node].effects = effects;
       visit(effects.node);
     }
-    while (!waiting.empty()) {
-      const int n = waiting.top();
-      waiting.pop();
+    while (!waiting_.empty()) {
+      const int n = waiting_.take();
       State& state = states_[n];
-      state.waiting = false;
       const Mask live_in = state.effects.exposed | (live_out(n) & ~state.effects.assigned);
       if (std::exchange(state.live_in, live_in) == live_in) continue;
-      for (const int predecessor : predecessors_[n]) visit(predecessor);
+      for (int entry = links_[n].first_entry; entry >= 0; entry = links_[entry / 2].next_entry[entry % 2])
+        visit(entry / 2);
     }
   }
 
@@ -117,10 +151,11 @@ class Liveness {
     const Effects& effects = states_[n].effects;
     append_slots(outliving_[n], live_out(n) & (effects.read | effects.assigned));
     for (const int e : {0, 1}) {
-      Edge& edge = node.step.edges[e];
-      if (edge.target != Edge::nowhere && edge.drops.size() < most_drops_per_edge)
-        append_slots(edge.drops, (live_out(n) | (e == 0 ? effects.results : 0)) & ~live_along(n, e));
-      if (node.step.exit == Exit::ParforStart) append_slots(node.live_along[e], live_along(n, e));
+      if (links_[n].targets[e] == Edge::nowhere) continue;
+      const Mask dying = (live_out(n) | (e == 0 ? effects.results : 0)) & ~live_along(n, e);
+      if (dying != 0 && node.step.edges[e].drops.size() < most_drops_per_edge)
+        append_slots(node.step.edges[e].drops, dying);
+      if (links_[n].starts_parfor) append_slots(node.live_along[e], live_along(n, e));
     }
   }
 
@@ -145,9 +180,10 @@ class Liveness {
 
   FlowGraph& graph_;
   Slot first_slot_ = 0;  // Of the current batch.
+  std::vector<Links> links_;
   std::vector<State> states_;
+  Worklist waiting_;
   std::vector<int> visited_;
-  std::vector<std::vector<int>> predecessors_;
   std::vector<std::vector<Slot>> outliving_;  // By node: the variables that it names and that are live after it.
   std::vector<int> live_in_node_;             // By slot: the node being marked, if the variable is live at that point.
 };

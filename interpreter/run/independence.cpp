@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "runtime/base/parallel.hpp"
+#include "runtime/frame/frame.hpp"
 #include "runtime/value/list.hpp"
 #include "runtime/value/write_log.hpp"
 
@@ -44,6 +46,7 @@ Interval dimension(const Value& value, Is which) {
     return Interval::point(static_cast<double>(which == Is::Rows ? rows : which == Is::Cols ? cols : rows * cols));
   };
   if (value.is_matrix()) return of(value.matrix().rows(), value.matrix().cols());
+  if (value.kind() == Kind::Frame) return of(value.as<Frame>().rows(), value.as<Frame>().cols());
   if (value.kind() == Kind::Internal) return of(value.as<WriteLog>().rows, value.as<WriteLog>().cols);
   return value.kind() == Kind::List ? of(value.as<List>().size(), 1) : Interval{};
 }
@@ -107,7 +110,7 @@ Interval evaluate(const IndexFormula& formula, Interval a, Interval b, double it
 // Rows and columns.
 using Box = std::array<Interval, 2>;
 
-Box hull(const Box& a, const Box& b) { return {hull(a[0], b[0]), hull(a[1], b[1])}; }
+inline Box hull(const Box& a, const Box& b) { return {hull(a[0], b[0]), hull(a[1], b[1])}; }
 
 // Two accesses, of which at least one writes, never meet in different iterations if all that one touches is apart
 // from all that the other does, or if the box around both moves on steadily and never overlaps an earlier one.
@@ -115,8 +118,8 @@ class Pair {
  public:
   Pair(const Access& first, const Access& second) : accesses_{&first, &second} {}
 
-  // Takes the values of the formulas in one more iteration, and gives whether the proof still holds.
-  bool holds_after(const std::vector<Interval>& values, bool is_first_iteration) {
+  // Takes the values of the formulas in one more iteration.
+  void add(const std::vector<Interval>& values, bool is_first_iteration) {
     Box touched[2];
     for (const int i : {0, 1}) {
       touched[i] = {values[accesses_[i]->span[0]], values[accesses_[i]->span[1]]};
@@ -125,6 +128,15 @@ class Pair {
     const Box now = hull(touched[0], touched[1]);
     if (!is_first_iteration) directions_ &= directions_between(before_, now);
     before_ = now;
+  }
+
+  // Takes a run of iterations that starts with this one's last.
+  void add(const Pair& later) {
+    for (const int i : {0, 1}) ever_[i] = hull(ever_[i], later.ever_[i]);
+    directions_ &= later.directions_;
+  }
+
+  bool never_meets() const {
     return directions_ != 0 || ever_[0][0].is_apart_from(ever_[1][0]) || ever_[0][1].is_apart_from(ever_[1][1]);
   }
 
@@ -161,14 +173,28 @@ bool has_disjoint_accesses(const ParforPlan& plan, const SharedVariable& variabl
       if (write.writes && (!other.writes || &other <= &write) && !share_iteration_index(write, other))
         pairs.emplace_back(write, other);
   if (pairs.empty()) return true;
-  std::vector<Interval> values(plan.formulas.size());
-  for (std::uint64_t i = 0; i <= range.last_iteration; ++i) {
-    for (std::size_t id = 0; const IndexFormula& formula : plan.formulas)
-      values[id++] = evaluate(formula, values[formula.a], values[formula.b], static_cast<double>(range.at(i)), frame);
-    for (Pair& pair : pairs)
-      if (!pair.holds_after(values, i == 0)) return false;
-  }
-  return true;
+  // A loop with more iterations than cells to write is most likely about to fail, which it should do at once.
+  const auto last = static_cast<Index>(range.last_iteration);
+  if (static_cast<double>(last) > std::max(dimension(frame[variable.slot], Is::Length).high, 1e6)) return false;
+
+  const auto follow = [&](Extent part) {
+    std::vector<Pair> followed = pairs;
+    std::vector<Interval> values(plan.formulas.size());
+    for (Index i = part.begin; i <= part.end; ++i) {
+      for (std::size_t id = 0; const IndexFormula& formula : plan.formulas)
+        values[id++] = evaluate(formula, values[formula.a], values[formula.b], static_cast<double>(range.at(i)), frame);
+      for (Pair& pair : followed) pair.add(values, i == part.begin);
+    }
+    return followed;
+  };
+  const auto join = [](std::vector<Pair>& earlier, const std::vector<Pair>& later) {
+    for (std::size_t i = 0; i < earlier.size(); ++i) earlier[i].add(later[i]);
+  };
+  const auto holds_up_to = [&](Index end) {
+    return std::ranges::all_of(parallel_reduce({0, end}, 4096, follow, join), &Pair::never_meets);
+  };
+  // Most dependencies show in the first few iterations.
+  return holds_up_to(std::min<Index>(last, 4)) && holds_up_to(last);
 }
 
 }  // namespace hoplop
