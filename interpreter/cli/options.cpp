@@ -86,7 +86,7 @@ const Spec* spec_of(std::string_view word) {
 
 // SystemDS's style, for Boost's parser: one dash, and values that run up to the next known option.
 std::vector<po::option> take_option(Words& words) {
-  if (!words[0].starts_with('-')) return {};
+  if (!words[0].starts_with('-')) words.insert(words.begin(), "-f");
   const Spec* spec = spec_of(words[0]);
   if (!spec) {
     std::vector<std::string_view> known;
@@ -113,15 +113,7 @@ class Given {
     po::options_description description;
     for (const Spec& spec : specs)
       description.add_options()(spec.name, po::value<Words>()->zero_tokens()->multitoken());
-    description.add_options()("script", po::value<Words>());
-    po::positional_options_description positional;
-    positional.add("script", -1);
-    po::store(po::command_line_parser(words)
-                  .options(description)
-                  .positional(positional)
-                  .extra_style_parser(take_option)
-                  .run(),
-              values_);
+    po::store(po::command_line_parser(words).options(description).extra_style_parser(take_option).run(), values_);
   }
 
   bool has(const char* name) const { return values_.count(name) > 0; }
@@ -173,8 +165,7 @@ void choose_explanation(const std::string& given, lops::Settings& settings) {
 }
 
 void choose_script(const Given& given, Options& options) {
-  Words files = given.all("f");
-  for (const std::string& file : given.all("script")) files.push_back(file);
+  const Words files = given.all("f");
   const std::size_t scripts = files.size() + given.all("s").size();
   if (scripts == 0 && given.has("clean"))
     options.action = Options::Action::Nothing;  // No run leaves scratch files.

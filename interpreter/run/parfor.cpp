@@ -211,8 +211,11 @@ bool run_parfor(Program& program, const Function& function, const Step& start, c
   }
   planner.hand_over_values();
   const int limit = start.parfor->most_workers;
-  const Index workers = planner.is_serial() ? 1 : limit > 0 ? std::min(limit, thread_count()) : thread_count();
-  Tasks(program, job, frame, planner.is_serial() ? 1 : count_tasks(job, workers)).run(workers);
+  const Index workers = limit > 0 ? std::min(limit, thread_count()) : thread_count();
+  if (planner.is_serial())
+    Tasks(program, job, frame, 1).run(1);
+  else  // Even a lone worker counts as parallel work, which keeps its matrices off the ranks.
+    run_as_parallel_work([&] { Tasks(program, job, frame, count_tasks(job, workers)).run(workers); });
   planner.take_back_values();
   frame[start.results[0]] = range.last();
   return true;

@@ -56,6 +56,11 @@ void set_thread_count(int count) {
 
 bool inside_parallel_work() { return task_depth > 0; }
 
+void run_as_parallel_work(FunctionRef<void()> work) {
+  if (wanted_threads == 1) return run_as_task(work);
+  run_in_pool([&] { run_as_task(work); });
+}
+
 void detail::run_split(Index count, Index grain, FunctionRef<void(Extent)> body) {
   if (wanted_threads == 1) return body({0, count});
   run_in_pool([&] {

@@ -15,6 +15,8 @@ int thread_count();
 void set_thread_count(int count);
 // Whether the caller is a task of one of the calls below.
 bool inside_parallel_work();
+// Runs `work` as such a task, even if there is only one thread.
+void run_as_parallel_work(FunctionRef<void()> work);
 
 // Work below about this many simple cell operations is not worth a task.
 constexpr Index cells_per_task = Index{1} << 15;

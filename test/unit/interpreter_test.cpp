@@ -169,7 +169,9 @@ TEST_CASE("a variable is given up after its last use") {
   const Program program({.text = "X = time(); Y = X + 1; X = f(X); for (i in 1:2) print(Y)\n"
                                  "f = function(int n) return (int n) { if (n) n = 0 }"});
   const Function& main = program.main();
-  const auto slot_of = [&](const char* name) { return std::ranges::find(main.variable_names, name) - main.variable_names.begin(); };
+  const auto slot_of = [&](const char* name) {
+    return std::ranges::find(main.variable_names, name) - main.variable_names.begin();
+  };
   const Step& call = *std::ranges::find(main.steps, Exit::Call, &Step::exit);
   CHECK(call.operands[0].is_last_use);
   CHECK(std::ranges::count(call.edges[0].drops, slot_of("X")) == 1);
@@ -195,7 +197,7 @@ TEST_CASE("a bad command line names the option at fault") {
       {{"-w", "8001"}, "no federated mode"},
   };
   for (const auto& [words, message] : faults) CHECK_THROWS_WITH(parse_options(words), Contains(message));
-  const Options options = parse_options({"-stats", "a.dml", "-memory", "2g", "-exec", "SPARK", "-optlevel", "0"});
+  const Options options = parse_options({"-memory", "2g", "-stats", "a.dml", "-exec", "SPARK", "-optlevel", "0"});
   CHECK(options.file == "a.dml");
   CHECK(options.memory_bytes == 0x1p31);
   CHECK(options.settings.exec == lops::ExecMode::Mpi);
