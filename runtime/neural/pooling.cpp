@@ -8,55 +8,44 @@
 namespace hoplop::kernels {
 namespace {
 
-// Pools one plane at a time.
-class Pooler {
- public:
-  explicit Pooler(const Windows& windows)
-      : plane_(windows.plane()),
-        stops_(windows.stops()),
-        taps_(static_cast<double>(windows.taps())),
-        storage_(tap_runs(windows, {0, windows.down.stops()})),
-        runs_{{storage_.begin(), storage_.end()}, windows.across.stride, 0} {}
-
-  void maxima(const double* plane, double* out) const {
-    std::fill_n(out, stops_, -infinity);
-    gather_taps(runs_, Combine::Max, plane, out);
-  }
-
-  void averages(const double* plane, double* out) const {
-    std::fill_n(out, stops_, 0.0);
-    gather_taps(runs_, Combine::Add, plane, out);
-    divide_by_taps(out, out);
-  }
-
-  // For both gradients, `scratch` has two cells for each stop.
-  void gradient_of_maxima(const double* plane, const double* gradient, double* scratch, double* out) const {
-    double* winners = scratch + stops_;
-    maxima(plane, scratch);
-    std::fill_n(winners, stops_, -1.0);  // Stays for a window that sees only padding.
-    find_winners(runs_, plane, scratch, winners);
-    std::fill_n(out, plane_, 0.0);
-    for (Index i = 0; i < stops_; ++i)
-      if (winners[i] >= 0) out[static_cast<Index>(winners[i])] += gradient[i];
-  }
-
-  void gradient_of_averages(const double* gradient, double* scratch, double* out) const {
-    divide_by_taps(gradient, scratch);
-    std::fill_n(out, plane_, 0.0);
-    scatter_taps(runs_, scratch, out);
-  }
-
- private:
-  void divide_by_taps(const double* from, double* to) const {
-    std::transform(from, from + stops_, to, [taps = taps_](double x) { return x / taps; });
-  }
-
-  Index plane_;
-  Index stops_;
-  double taps_;
-  Buffer<TapRun> storage_;
-  Runs runs_;
+// Some planes that are pooled together, and where they lie in the images and in the pooled result.
+struct Group {
+  Runs runs;
+  Extent cells;
+  Extent stops;
 };
+
+// Groups are small enough to stay in cache between the steps of a kernel.
+void for_each_group(Index images, const Windows& windows, FunctionRef<void(const Group&)> visit) {
+  const Buffer<TapRun> runs = tap_runs(windows, {0, windows.down.stops()});
+  const Index plane = windows.plane(), stops = windows.stops(), size = std::max(Index{1}, 2048 / plane);
+  parallel_for(images * windows.channels, grain_for(plane + stops), [&](Extent part) {
+    for (Index first = part.begin; first < part.end; first += size) {
+      const Index last = std::min(first + size, part.end);
+      visit({{{runs.begin(), runs.end()}, windows.across.stride, last - first, plane, 0, stops},
+             {first * plane, last * plane},
+             {first * stops, last * stops}});
+    }
+  });
+}
+
+void find_maxima(const Group& group, const double* cells, double* out) {
+  std::fill_n(out, group.stops.size(), -infinity);
+  gather_taps(group.runs, Combine::Max, cells, out);
+}
+
+void divide_by_taps(const Windows& windows, const double* from, Index count, double* to) {
+  std::transform(from, from + count, to, [taps = static_cast<double>(windows.taps())](double x) { return x / taps; });
+}
+
+void add_to_winners(const Group& group, const double* cells, const double* gradient, double* out) {
+  Buffer<double> maxima(group.stops.size()), winners(group.stops.size());
+  find_maxima(group, cells, maxima.data());
+  std::fill(winners.begin(), winners.end(), -1.0);  // Stays for a window that sees only padding.
+  find_winners(group.runs, cells, maxima.data(), winners.data());
+  for (Index i = 0; i < winners.size(); ++i)
+    if (winners[i] >= 0) out[static_cast<Index>(winners[i])] += gradient[i];
+}
 
 }  // namespace
 
@@ -64,32 +53,32 @@ Matrix pool(Pooling how, const Matrix& images, const Windows& windows) {
   expect_images(images, windows);
   const Matrix x = images.dense();
   Matrix result = Matrix::uninitialized(x.rows(), windows.channels * windows.stops());
-  double* out = result.mutable_cells();
-  const Pooler pooler(windows);
-  const Index plane = windows.plane(), stops = windows.stops();
-  parallel_for(x.rows() * windows.channels, grain_for(plane + stops), [&](Extent part) {
-    for (Index i = part.begin; i < part.end; ++i)
-      (pooler.*(how == Pooling::Max ? &Pooler::maxima : &Pooler::averages))(x.cells() + i * plane, out + i * stops);
+  double* pooled = result.mutable_cells();
+  for_each_group(x.rows(), windows, [&](const Group& group) {
+    const double* cells = x.cells() + group.cells.begin;
+    double* out = pooled + group.stops.begin;
+    if (how == Pooling::Max) return find_maxima(group, cells, out);
+    std::fill_n(out, group.stops.size(), 0.0);
+    gather_taps(group.runs, Combine::Add, cells, out);
+    divide_by_taps(windows, out, group.stops.size(), out);
   });
   return result;
 }
 
 Matrix pooling_gradient(Pooling how, const Matrix& images, const Matrix& gradient, const Windows& windows) {
   expect_images(images, windows);
-  const Index plane = windows.plane(), stops = windows.stops();
-  expect_shape(gradient, images.rows(), windows.channels * stops, "the gradient");
-  const Matrix x = how == Pooling::Max ? images.dense() : images, incoming = gradient.dense();
+  expect_shape(gradient, images.rows(), windows.channels * windows.stops(), "the gradient");
+  const Matrix x = how == Pooling::Max ? images.dense() : images, of_stops = gradient.dense();
   Matrix result = Matrix::uninitialized(x.rows(), x.cols());
-  double* out = result.mutable_cells();
-  const Pooler pooler(windows);
-  parallel_for(x.rows() * windows.channels, grain_for(plane + stops), [&](Extent part) {
-    Buffer<double> scratch(2 * stops);
-    for (Index i = part.begin; i < part.end; ++i) {
-      if (how == Pooling::Max)
-        pooler.gradient_of_maxima(x.cells() + i * plane, incoming.cells() + i * stops, scratch.data(), out + i * plane);
-      else
-        pooler.gradient_of_averages(incoming.cells() + i * stops, scratch.data(), out + i * plane);
-    }
+  double* of_cells = result.mutable_cells();
+  for_each_group(x.rows(), windows, [&](const Group& group) {
+    const double* incoming = of_stops.cells() + group.stops.begin;
+    double* out = of_cells + group.cells.begin;
+    std::fill_n(out, group.cells.size(), 0.0);
+    if (how == Pooling::Max) return add_to_winners(group, x.cells() + group.cells.begin, incoming, out);
+    Buffer<double> shares(group.stops.size());
+    divide_by_taps(windows, incoming, shares.size(), shares.data());
+    scatter_taps(group.runs, shares.data(), out);
   });
   return result;
 }

@@ -5,26 +5,29 @@
 
 #include "runtime/neural/windows.hpp"
 
-// The SIMD loops between the cells of one plane and the stops of a window. All cells lie in Buffers.
+// The SIMD loops between the cells of images and the stops of a window. All cells lie in Buffers.
 namespace hoplop {
 
-// The runs of some rows of stops. A table of stops has one row for each tap, `tap_step` cells apart;
-// with a step of 0 all taps meet in one row.
+// The runs of some rows of stops, for several planes that follow each other. A table of stops has a row for each tap
+// of each plane; with a `tap_step` of 0, all taps of a plane meet in one row.
 struct Runs {
   std::span<const TapRun> all;
   Index stride;
-  Index tap_step;
+  Index planes;
+  Index plane_size;
+  Index tap_step;    // In the table.
+  Index plane_step;  // Likewise.
 };
 
 enum class Combine : std::uint8_t { Copy, Add, Max };
 
 // Combines the cell under each tap into the table.
-void gather_taps(const Runs& runs, Combine how, const double* plane, double* table);
+void gather_taps(const Runs& runs, Combine how, const double* cells, double* table);
 
 // Adds the table's entries to the cells under their taps.
-void scatter_taps(const Runs& runs, const double* table, double* plane);
+void scatter_taps(const Runs& runs, const double* table, double* cells);
 
-// Sets each stop of `winners` to the position of its first cell that equals its `maxima`, or is NaN.
-void find_winners(const Runs& runs, const double* plane, const double* maxima, double* winners);
+// Sets each stop of `winners`, which start as -1, to the position of its first cell that equals `maxima` or is NaN.
+void find_winners(const Runs& runs, const double* cells, const double* maxima, double* winners);
 
 }  // namespace hoplop

@@ -40,22 +40,17 @@ ComplexLines from_line(const ComplexLines& x, Index line, Index line_step, Index
   return {start(x.real), start(x.imaginary), line_step, cell_step};
 }
 
-void transform_rows(const ComplexLines& from, const ComplexLines& to, Index count, Index length, double scale);
-
 // The four-step method: a long row is laid out as a matrix, whose columns and then rows are transformed.
 // Between the two, cell (r, c) is multiplied by root number r * c, which is the product of one from each table.
 void transform_long_rows(const ComplexLines& from, const ComplexLines& to, Index count, Index length, double scale) {
-  const Index height =
-      std::min(Index{1} << std::countr_zero(static_cast<std::uint64_t>(length)) / 2, longest_short_line);
+  const Index height = Index{1} << std::countr_zero(static_cast<std::uint64_t>(length)) / 2;
   const Index width = length / height;
   const int width_bits = std::countr_zero(static_cast<std::uint64_t>(width));
-  Buffer<Complex> coarse(height), fine(width);
-  for (Index k = 0; k < height; ++k) coarse[k] = root_of_unity(k, height);
-  for (Index k = 0; k < width; ++k) fine[k] = root_of_unity(k, length);
+  const Buffer<Complex> coarse = roots_of_unity(height, height), fine = roots_of_unity(width, length);
   parallel_each(count, [&](Index line) {
     Buffer<double> real(length), imaginary(length);
     const ComplexLines rows{real.data(), imaginary.data(), width, 1};
-    transform_short_lines(from_line(from, line, 1, width), from_line(rows, 0, 1, width), width, height, scale);
+    transform_lines(from_line(from, line, 1, width), from_line(rows, 0, 1, width), width, height, scale);
     parallel_for(height, grain_for(4 * width), [&](Extent part) {
       for (Index r = part.begin; r < part.end; ++r) {
         for (Index c = 0, i = r * width; c < width; ++c, ++i) {
@@ -66,16 +61,12 @@ void transform_long_rows(const ComplexLines& from, const ComplexLines& to, Index
         }
       }
     });
-    const ComplexLines result = from_line(to, line, 1, height);
-    if (width <= longest_short_line) return transform_short_lines(rows, result, height, width, 1);
-    transform_rows(rows, rows, height, width, 1);
-    transpose_cells(real.data(), height, width, width, result.real, height);
-    transpose_cells(imaginary.data(), height, width, width, result.imaginary, height);
+    transform_lines(rows, from_line(to, line, 1, height), height, width, 1);
   });
 }
 
 void transform_rows(const ComplexLines& from, const ComplexLines& to, Index count, Index length, double scale) {
-  (length <= longest_short_line ? transform_short_lines : transform_long_rows)(from, to, count, length, scale);
+  (length <= longest_short_line ? transform_lines : transform_long_rows)(from, to, count, length, scale);
 }
 
 Spectrum transposed(const Spectrum& x) { return {transpose(x.real).dense(), transpose(x.imaginary).dense()}; }
@@ -123,9 +114,9 @@ Spectrum fourier_2d(const Signal& x, Direction direction) {
     throw Error("a Fourier transform needs a power of two as the number of rows, but the matrix is {}", x.real.shape());
   Spectrum result = fourier_of_rows(x, direction);
   if (rows == 1) return result;
-  if (rows <= longest_short_line) {
+  if (rows <= longest_short_line || cols >= 16) {
     const ComplexLines columns = from_line(rows_of(result, direction), 0, 1, cols);
-    transform_short_lines(columns, columns, cols, rows, scale_for(rows, direction));
+    transform_lines(columns, columns, cols, rows, scale_for(rows, direction));
     return result;
   }
   result = transposed(result);

@@ -3,7 +3,6 @@
 #include <bit>
 #include <cmath>
 #include <numbers>
-#include <vector>
 
 #include "runtime/base/buffer.hpp"
 #include "runtime/base/parallel.hpp"
@@ -95,14 +94,14 @@ void restore_order(Numbers* x, Index length, double scale) {
 }
 
 void transform_some(const ComplexLines& from, const ComplexLines& to, Extent lines, Index length, double scale,
-                    const std::complex<double>* roots) {
+                    const Buffer<std::complex<double>>& roots) {
   Buffer<double> scratch(2 * lanes * length);
   auto* numbers = reinterpret_cast<Numbers*>(scratch.data());
   for (Index line = lines.begin; line < lines.end; line += lanes) {
     const Index count = std::min(lanes, lines.end - line), offset = line * from.line_step;
     gather(from.real ? from.real + offset : nullptr, from, count, length, &scratch[0]);
     gather(from.imaginary ? from.imaginary + offset : nullptr, from, count, length, &scratch[lanes]);
-    if (length > 1) butterflies(numbers, length, roots, longest_short_line / length);
+    if (length > 1) butterflies(numbers, length, roots.data(), roots.size() / length);
     restore_order(numbers, length, scale);
     scatter(&scratch[0], count, length, to, to.real + line * to.line_step);
     scatter(&scratch[lanes], count, length, to, to.imaginary + line * to.line_step);
@@ -117,23 +116,24 @@ namespace hoplop {
 
 HWY_EXPORT(transform_some);
 
-std::complex<double> root_of_unity(Index k, Index n) {
-  const double quarters = 4 * static_cast<double>(k) / static_cast<double>(n), nearest = std::round(quarters);
-  std::complex<double> root = std::polar(1.0, (nearest - quarters) * (std::numbers::pi / 2));
-  for (int turn = 0; turn < nearest; ++turn) root = {root.imag(), -root.real()};
-  return root;
+Buffer<std::complex<double>> roots_of_unity(Index count, Index n) {
+  Buffer<std::complex<double>> roots(count);
+  for (Index k = 0; k < count; ++k) {
+    if (k >= n / 4)
+      roots[k] = {roots[k - n / 4].imag(), -roots[k - n / 4].real()};
+    else
+      roots[k] = std::polar(1.0, -2 * std::numbers::pi * static_cast<double>(k) / static_cast<double>(n));
+  }
+  return roots;
 }
 
-void transform_short_lines(const ComplexLines& from, const ComplexLines& to, Index count, Index length, double scale) {
-  static const auto roots = [] {
-    std::vector<std::complex<double>> all(longest_short_line);
-    for (Index k = 0; k < longest_short_line; ++k) all[k] = root_of_unity(k, longest_short_line);
-    return all;
-  }();
+void transform_lines(const ComplexLines& from, const ComplexLines& to, Index count, Index length, double scale) {
+  static const auto short_roots = roots_of_unity(longest_short_line, longest_short_line);
+  const auto roots = length <= longest_short_line ? short_roots : roots_of_unity(length, length);
   constexpr Index group = 8;  // Lines that share cache lines and packs stay in one task.
   parallel_for(ceil_div(count, group), grain_for(4 * group * length), [&](Extent groups) {
     const Extent lines{groups.begin * group, std::min(groups.end * group, count)};
-    HWY_DYNAMIC_DISPATCH(transform_some)(from, to, lines, length, scale, roots.data());
+    HWY_DYNAMIC_DISPATCH(transform_some)(from, to, lines, length, scale, roots);
   });
 }
 

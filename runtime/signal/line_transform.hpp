@@ -2,7 +2,7 @@
 
 #include <complex>
 
-#include "runtime/base/index.hpp"
+#include "runtime/base/buffer.hpp"
 
 namespace hoplop {
 
@@ -18,11 +18,11 @@ struct ComplexLines {
 // Lines up to this length are transformed in cache.
 constexpr Index longest_short_line = 8192;
 
-// Writes the discrete Fourier transforms of `count` lines, times `scale`, on all threads. The length is a power of two
-// up to `longest_short_line`. Each SIMD lane takes one line. `to` may be `from`.
-void transform_short_lines(const ComplexLines& from, const ComplexLines& to, Index count, Index length, double scale);
+// Writes the discrete Fourier transforms of `count` lines, times `scale`, on all threads. The length is a power of two.
+// Each SIMD lane takes one line, so this is for many lines or short ones. `to` may be `from`.
+void transform_lines(const ComplexLines& from, const ComplexLines& to, Index count, Index length, double scale);
 
-// exp(-2 pi i k / n), for a power of two n. It is exact on the axes.
-std::complex<double> root_of_unity(Index k, Index n);
+// exp(-2 pi i k / n) for k below `count`, exact on the axes. n is a power of two from 4.
+Buffer<std::complex<double>> roots_of_unity(Index count, Index n);
 
 }  // namespace hoplop

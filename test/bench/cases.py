@@ -116,7 +116,7 @@ TABLE: list[tuple[str, str | None, str]] = [
     ("table(g, w)", "np.bincount((g * 5 + w).astype(int)[:, 0])", COLUMN),
     ("table(seq(1, m), g)", "sp.csr_array((np.ones(m), g[:, 0].astype(int), np.arange(m + 1)))", "column"),
     ("aggregate(target=c, groups=g, fn='sum')", "np.bincount(g[:, 0].astype(int), c[:, 0])", COLUMN),
-    ("aggregate(target=X, groups=g, fn='variance', ngroups=k)", None, "tall"),
+    ("aggregate(target=X, groups=g, fn='variance')", None, "column"),
     ("unique(L)", "np.unique(L)", FLAT),
     ("unique(X)", "np.unique(X)", "column"),
     ("countDistinct(L)", "np.unique(L).size", FLAT),
