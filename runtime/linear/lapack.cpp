@@ -13,8 +13,8 @@
 namespace hoplop {
 namespace {
 
-// Starting and stopping OpenBLAS's threads is repaid from about a millisecond of work.
-constexpr double least_flops_for_threads = 3e7;
+// Starting and stopping OpenBLAS's threads is repaid from a few milliseconds of work.
+constexpr double least_flops_for_threads = 2e8;
 
 int lapack_size(double size) {
   if (size > INT_MAX) throw Error("this matrix is too large for LAPACK, whose sizes end at 2^31");
