@@ -4,6 +4,7 @@
 #include <array>
 
 #include "runtime/cell/broadcast.hpp"
+#include "runtime/value/list.hpp"
 
 namespace hoplop::hops {
 namespace {
@@ -20,8 +21,8 @@ bool is_exact(const Facts& x) { return x.exact; }
 // The call on the samples of its scalar arguments. An error is left for the run to report, in its proper order.
 Value evaluate_samples(const Operator& op, Inputs in) {
   constexpr std::size_t longest_text = 1000;
-  const auto has_sample = [](const Facts& x) {
-    return x.is_none() || x.sample.is_number() ||
+  const auto has_sample = [&](const Facts& x) {
+    return x.is_none() || x.sample.is_number() || (x.sample.kind() == Kind::List && op.name() == "[]") ||
            (x.sample.is_string() && x.exact && x.sample.text().size() < longest_text);
   };
   if (!all(in, has_sample)) return {};
@@ -33,6 +34,14 @@ Value evaluate_samples(const Operator& op, Inputs in) {
   } catch (const Error&) {
     return {};
   }
+}
+
+// Taking an entry out of a list costs nothing, so the planner looks at what it is on this run.
+void peek_into_list(const Operator& op, Inputs in, Facts& result) {
+  const std::vector<Value>& entries = in[0].sample.as<List>().entries;
+  if (op.name() == "[]") result.sample = evaluate_samples(op, in);
+  if (op.name() == "as.matrix" && entries.size() == 1 && entries[0].is_matrix()) result = Facts::of(entries[0]);
+  if (op.name() == "as.scalar" && entries.size() == 1 && entries[0].is_scalar()) result.sample = entries[0];
 }
 
 // What still follows when everything that holds only for this run is forgotten, holds for every run.
@@ -75,6 +84,11 @@ bool is_pure(const Operator& op, Inputs in) {
 Facts facts_of_call(const Operator& op, Inputs in, bool pure) {
   Facts facts = op.infer(in);
   facts.remote = false;
+  if (!in.empty() && in[0].sample.kind() == Kind::List) {
+    facts.sample = {};
+    peek_into_list(op, in, facts);
+    return facts;
+  }
   if (facts.is_matrix()) {
     facts.sample = {};
     facts.exact = facts.has_shape() && (all(in, is_exact) || follows_from_exact_facts(op, in));

@@ -38,7 +38,7 @@ double bound(Index size, Index most) {
 
 Facts Facts::of(const Value& value) {
   Facts facts{.type = type_of(value.kind())};
-  if (value.is_scalar()) facts.sample = value;
+  if (value.is_scalar() || value.kind() == Kind::List) facts.sample = value;
   if (!value.is_matrix()) return facts;
   const Matrix& x = value.matrix();
   facts.rows = x.rows();

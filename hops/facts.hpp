@@ -21,11 +21,14 @@ struct Facts {
   bool sparse = false;        // The expected format.
   bool remote = false;        // Whether the cells are expected to lie on the ranks.
   bool exact = false;         // Whether `rows`, `cols` and `sample` hold on every run of the plan.
-  // The value of a scalar on the run that is being planned.
+  // The value of a scalar or a list on the run that is being planned.
   Value sample;
   // Upper bounds, for sizes that depend on the data.
   Index most_rows = unknown;
   Index most_cols = unknown;
+  // For a dense matrix such as `1 + X` with a sparse X: all but `exceptions` of its cells hold `background`.
+  double exceptions = unknown;
+  double background = 0;
   // The bytes that the operator needs while it runs, beyond its inputs and its result.
   double scratch_bytes = 0;
 
@@ -39,6 +42,8 @@ struct Facts {
   bool is_none() const { return type == Type::None; }
   bool is_scalar() const { return type >= Type::Scalar && type <= Type::String; }
   bool is_number() const { return type >= Type::Number && type <= Type::Double; }
+  // Whether most cells hold one value, so that a cell operator need only look at the others.
+  bool is_mostly_uniform() const { return sparse || exceptions >= 0; }
   bool has_shape() const { return rows != unknown && cols != unknown; }
   bool has_shape(Index r, Index c) const { return rows == r && cols == c; }
 

@@ -45,6 +45,12 @@ std::shared_ptr<FusedOperator> fuse_unit(const hops::Dag& dag, const hops::Unit&
   return fused;
 }
 
+// A plan must not keep the lists and texts of its first run alive, nor make them shared.
+hops::Facts lasting(hops::Facts facts) {
+  if (!facts.sample.is_number() && !facts.exact) facts.sample = {};
+  return facts;
+}
+
 // First lists the LOPs over numbered values, which are the hops and some copies of them, then gives each value a place.
 class Lowering {
  public:
@@ -150,13 +156,13 @@ class Lowering {
       operand.last_use = !value.kept && value.last_reader == static_cast<int>(index) &&
                          std::find(input + 1, step.inputs.end(), *input) == step.inputs.end();
       if (operand.last_use && operand.in == Operand::In::Temporary) free_.push_back(operand.index);
-      lop.input_facts.push_back(*value.facts);
+      lop.input_facts.push_back(lasting(*value.facts));
     }
     for (const HopId output : step.outputs) {
       Numbered& value = values_[output];
       if (!value.place) value.place = new_temporary();
       lop.outputs.emplace_back(*value.place).last_use = !value.kept && value.last_reader < 0;
-      lop.output_facts.push_back(*value.facts);
+      lop.output_facts.push_back(lasting(*value.facts));
     }
   }
 

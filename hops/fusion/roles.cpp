@@ -16,6 +16,8 @@ constexpr double most_side_cells = 1 << 18;
 // ...and there must be rows enough to share among threads; else the product is better off with its own tiling.
 constexpr Index fewest_product_rows = 512;
 
+constexpr Index widest_strip = 1 << 16;
+
 Role step_role(const Hop& hop, strip::Step step) {
   return {.is = Role::Is::Step, .step = std::move(step), .rows = hop.facts.rows};
 }
@@ -29,7 +31,10 @@ Role product_role(const Hop& hop, const Facts& a, const Facts& b, kernels::Trans
     return {.is = Role::Is::Sink, .sink = {.is = strip::Sink::Is::CrossProduct}, .rows = a.rows};
   }
   Role role = step_role(hop, {.is = StepIs::Product, .transposed = transposed.right});
-  role.only_sampled = !tall || hop.facts.cols > 1024 || (b.cells() > most_side_cells && !a.sparse);
+  // A result that would not fit the cache is worth a larger side.
+  const bool is_huge = hop.facts.cells() > 16 * most_side_cells && hop.facts.cols <= widest_strip;
+  const bool is_thin = hop.facts.cols <= 1024 && (b.cells() <= most_side_cells || a.sparse);
+  role.only_sampled = !tall || !(is_thin || (is_huge && a.cols <= 128 && b.cells() <= 8 * most_side_cells));
   return role.only_sampled && a.sparse ? Role{} : role;
 }
 
@@ -38,7 +43,7 @@ Role aggregate_role(const Hop& hop, const Facts& x, AggregateRole aggregate) {
   return {.is = Role::Is::Sink,
           .sink = {.is = strip::Sink::Is::Aggregate, .how = aggregate.how, .margin = aggregate.margin},
           .rows = x.rows,
-          .on_nonzeros = x.sparse};
+          .on_nonzeros = x.is_mostly_uniform() && aggregate.margin == Margin::All};
 }
 
 }  // namespace
@@ -52,7 +57,7 @@ Role role_of(const Dag& dag, const Hop& hop) {
     if (x.is_matrix() && !x.has_shape()) return {};
     if (x.is_matrix() && !hop.calls("[]")) cells = std::max(cells, x.cells());
     has_sparse_input |= x.sparse;
-    has_other_input |= !x.is_matrix() && !x.is_number() && !x.is_none();
+    has_other_input |= !x.is_matrix() && !x.is_none() && (!x.is_scalar() || x.type == Facts::Type::String);
   }
   if (cells < fewest_cells) return {};
 
@@ -73,7 +78,9 @@ Role role_of(const Dag& dag, const Hop& hop) {
   if (def.aggregate && (!first.sparse || def.aggregate->margin == Margin::All))
     return aggregate_role(hop, first, *def.aggregate);
   if (has_sparse_input) return {};
-  if (hop.calls("[]")) return step_role(hop, {.is = StepIs::Window});
+  // The kernel is better at single columns of a wide matrix, since it learns when to keep the transpose.
+  const bool is_lone_column = hop.facts.cols == 1 && first.cols >= 16 && !dag[hop.inputs[0]].op;
+  if (hop.calls("[]")) return is_lone_column ? Role{} : step_role(hop, {.is = StepIs::Window});
   return hop.calls("cbind") && last.is_matrix() ? step_role(hop, {.is = StepIs::Bind}) : Role{};
 }
 

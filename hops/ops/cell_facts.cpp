@@ -27,33 +27,42 @@ Type scalar_type(CellOp op, Inputs in) {
   return scalar_result_kind(op, kind_of(x.type), kind_of(y.type)) == Kind::Int ? Type::Int : Type::Double;
 }
 
-// Whether the result is expected to be zero where the chosen operands are. Other matrices are taken to be positive
-// and finite; the kernel checks the truth.
-bool keeps_zeros(CellOp op, Inputs in, unsigned zero_operands) {
+// What the result is expected to hold where the chosen operands hold their backgrounds. Numbers that are not known
+// and other matrices are taken to be positive and finite; the kernel checks the truth.
+Range background_of(CellOp op, Inputs in, unsigned chosen) {
   std::array<Range, 3> ranges;
   for (std::size_t i = 0; i < in.size(); ++i) {
-    if ((zero_operands >> i & 1) != 0)
-      ranges[i] = Range::of(0);
-    else if (in[i].sample.is_number())
-      ranges[i] = Range::of(in[i].sample.number());
+    if ((chosen >> i & 1) != 0)
+      ranges[i] = Range::of(in[i].background);
+    else if (in[i].is_scalar())
+      ranges[i] = Range::of(in[i].sample.is_number() ? in[i].sample.number() : 1.5);
     else
       ranges[i] = in[i].sparse ? Range{0, 2, false, true} : Range{1, 2};
   }
-  return is_zero(bound(op, {ranges.data(), in.size()}));
+  return bound(op, {ranges.data(), in.size()});
 }
 
-double nonzeros_of(CellOp op, Inputs in, const Facts& result) {
+void find_sparsity(CellOp op, Inputs in, Facts& result) {
   double fewest = infinity, together = 0;
-  unsigned all_sparse = 0;
+  unsigned uniform = 0;
   for (std::size_t i = 0; i < in.size(); ++i) {
-    if (!in[i].sparse || !in[i].has_shape(result.rows, result.cols)) continue;
-    const double nonzeros = in[i].nonzeros < 0 ? in[i].cells() : in[i].nonzeros;
-    if (keeps_zeros(op, in, 1U << i)) fewest = std::min(fewest, nonzeros);
-    all_sparse |= 1U << i;
-    together += nonzeros;
+    if (!in[i].is_mostly_uniform() || !in[i].has_shape(result.rows, result.cols)) continue;
+    const double others = !in[i].sparse ? in[i].exceptions : in[i].nonzeros < 0 ? in[i].cells() : in[i].nonzeros;
+    if (is_zero(background_of(op, in, 1U << i))) fewest = std::min(fewest, others);
+    uniform |= 1U << i;
+    together += others;
   }
-  if (fewest < infinity) return fewest;
-  return all_sparse != 0 && keeps_zeros(op, in, all_sparse) ? together : unknown;
+  if (uniform == 0) return;
+  const Range background = background_of(op, in, uniform);
+  result.sparse = fewest < infinity || is_zero(background);
+  if (result.sparse) {
+    result.nonzeros = std::min({fewest, together, result.cells()});
+    return;
+  }
+  for (std::size_t i = 0; i < in.size(); ++i)
+    if (in[i].is_matrix() && (uniform >> i & 1) == 0) return;
+  result.exceptions = together;
+  result.background = background.has_nan ? not_a_number : background.min;
 }
 
 }  // namespace
@@ -69,8 +78,7 @@ Facts cell_facts(CellOp op, Inputs in) {
   Facts result = Facts::dense(larger.rows, larger.cols);
   result.most_rows = larger.most_rows;
   result.most_cols = larger.most_cols;
-  result.nonzeros = std::min(nonzeros_of(op, in, result), result.cells());
-  result.sparse = result.nonzeros >= 0;
+  find_sparsity(op, in, result);
   return result;
 }
 

@@ -95,7 +95,7 @@ Facts picked_rows_facts(Index rows, const Facts& y) {
 
 Facts select_rows_facts(Inputs in) {
   Facts facts = picked_rows_facts(unknown, in[1]);
-  facts.most_rows = in[1].rows;
+  facts.most_rows = in[1].rows == 0 ? 1 : in[1].rows;
   return facts;
 }
 

@@ -1,6 +1,7 @@
 #include "runtime/cell/aggregate.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "runtime/base/parallel.hpp"
 #include "runtime/cell/reductions.hpp"
@@ -22,26 +23,17 @@ std::vector<Tally> tally_dense(Aggregation how, Margin margin, const Matrix& x) 
 }
 
 void count_zeros(Aggregation how, Tally& tally, Index cells) {
-  tally.merge(how, Tally::of(0, static_cast<double>(cells) - tally.count));
-}
-
-// The switch inside Tally::merge folds away where `how` is a constant, which matters for sums.
-template <class Body>
-[[gnu::always_inline]] inline void with_constant_sum(Aggregation how, const Body& body) {
-  if (how == Aggregation::Sum || how == Aggregation::Mean)
-    body(Aggregation::Sum);
-  else
-    body(how);
+  tally.merge(how, Tally::repeating(how, 0, static_cast<double>(cells) - tally.count));
 }
 
 std::vector<Tally> tally_sparse_columns(Aggregation how, const Matrix& x) {
   const Csr& csr = x.csr();
   const auto tally_part = [&](Extent part) {
     std::vector<Tally> tallies(x.cols());
-    with_constant_sum(
-        how, [&](Aggregation same) __attribute__((always_inline)) {
-          for (Index i = part.begin; i < part.end; ++i) tallies[csr.columns[i]].merge(same, Tally::of(csr.values[i]));
-        });
+    if (adds_up(how))
+      for (Index i = part.begin; i < part.end; ++i) tallies[csr.columns[i]].add_to_sum(csr.values[i]);
+    else
+      for (Index i = part.begin; i < part.end; ++i) tallies[csr.columns[i]].merge(how, Tally::of(csr.values[i]));
     return tallies;
   };
   const auto merge = [&](std::vector<Tally>& total, const std::vector<Tally>& more) {
@@ -50,6 +42,26 @@ std::vector<Tally> tally_sparse_columns(Aggregation how, const Matrix& x) {
   std::vector<Tally> tallies = parallel_reduce({0, csr.nonzeros()}, cells_per_task + 8 * x.cols(), tally_part, merge);
   for (Tally& column : tallies) count_zeros(how, column, x.rows());
   return tallies;
+}
+
+double reduce_run(Aggregation how, const double* cells, Index count) {
+  std::array<double, 8> result;  // A whole pack.
+  reduce_rows(how, {cells, 1, count, count}, result.data());
+  return result[0];
+}
+
+// So many columns make enough tasks by themselves, and their tallies need not all exist at once.
+constexpr Index band_cols = 512;
+Matrix aggregate_wide_columns(Aggregation how, const Matrix& x) {
+  Matrix result = Matrix::uninitialized(1, x.cols());
+  double* out = result.mutable_cells();
+  parallel_each(ceil_div(x.cols(), band_cols), [&](Index band) {
+    const Extent cols{band * band_cols, std::min(x.cols(), (band + 1) * band_cols)};
+    ColumnTotals totals(how, cols.size());
+    for (Index r = 0; r < x.rows(); r += 8) totals.add(Panel::of(x).part({r, std::min(x.rows(), r + 8)}, cols));
+    totals.write_results(out + cols.begin);
+  });
+  return result;
 }
 
 // Among equal extremes the last column wins, be it stored or a zero.
@@ -70,10 +82,12 @@ double aggregate_sparse_row(Aggregation how, const SparseRow& row, Index cols) {
   if (cols > 0 && (how == Aggregation::IndexOfMax || how == Aggregation::IndexOfMin))
     return position_in_sparse_row(row, cols, how == Aggregation::IndexOfMax ? 1 : -1);
   Tally tally;
-  with_constant_sum(
-      how, [&](Aggregation same) __attribute__((always_inline)) {
-        for (Index i = 0; i < row.size; ++i) tally.merge(same, Tally::of(row.values[i]));
-      });
+  if (row.size >= 12 && !is_spread(how) && how != Aggregation::Product)
+    tally = {static_cast<double>(row.size), reduce_run(adds_up(how) ? Aggregation::Sum : how, row.values, row.size)};
+  else if (adds_up(how))
+    for (Index i = 0; i < row.size; ++i) tally.add_to_sum(row.values[i]);
+  else
+    for (Index i = 0; i < row.size; ++i) tally.merge(how, Tally::of(row.values[i]));
   count_zeros(how, tally, cols);
   return tally.result(how, Margin::Rows);
 }
@@ -110,10 +124,12 @@ Matrix results_of(const std::vector<Tally>& tallies, Aggregation how, Margin mar
 }
 
 double aggregate_all(Aggregation how, const Matrix& x) {
+  if (x.is_dense() && x.size() > 0 && x.size() < cells_per_task) return reduce_run(how, x.cells(), x.size());
   return tally(how, Margin::All, x)[0].result(how, Margin::All);
 }
 
 Matrix aggregate(Aggregation how, Margin margin, const Matrix& x) {
+  if (margin == Margin::Cols && x.is_dense() && x.cols() >= 64 * band_cols) return aggregate_wide_columns(how, x);
   return margin == Margin::Rows ? aggregate_rows(how, x) : results_of(tally(how, margin, x), how, margin);
 }
 

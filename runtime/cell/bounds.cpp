@@ -8,32 +8,50 @@
 namespace hoplop {
 namespace {
 
-bool is_point(const Range& range) { return range.has_nan ? range.min > range.max : range.min == range.max; }
-
 Range between(double low, double high) { return {low, high, false, low <= 0 && high >= 0}; }
 
 // Whether each operand, on either side of zero, moves the result one way only.
 bool peaks_at_corners(CellOp op, std::span<const Range> in) {
   using enum CellOp;
-  constexpr std::array ops = {Copy,          Negate,
-                              Not,           Abs,
-                              Sign,          Round,
-                              Floor,         Ceil,
-                              Sqrt,          Exp,
-                              Log,           Atan,
-                              Tanh,          Sinh,
-                              Cosh,          IsNan,
-                              IsInfinite,    Square,
-                              Sigmoid,       Add,
-                              Subtract,      Multiply,
-                              Divide,        IntegerDivide,
-                              Less,          LessEqual,
-                              Greater,       GreaterEqual,
-                              And,           Or,
-                              Xor,           Min,
-                              Max,           OneMinusProduct,
-                              WherePositive, IfElse,
-                              AddProduct,    SubtractProduct};
+  constexpr std::array ops = {Copy,
+                              Negate,
+                              Not,
+                              Abs,
+                              Sign,
+                              Round,
+                              Floor,
+                              Ceil,
+                              Sqrt,
+                              Exp,
+                              Log,
+                              Atan,
+                              Tanh,
+                              Sinh,
+                              Cosh,
+                              IsNan,
+                              IsInfinite,
+                              Square,
+                              Sigmoid,
+                              Add,
+                              Subtract,
+                              Multiply,
+                              Divide,
+                              IntegerDivide,
+                              Less,
+                              LessEqual,
+                              Greater,
+                              GreaterEqual,
+                              And,
+                              Or,
+                              Xor,
+                              Min,
+                              Max,
+                              TimesLog,
+                              OneMinusProduct,
+                              WherePositive,
+                              IfElse,
+                              AddProduct,
+                              SubtractProduct};
   if (op == Power) return in[0].min >= 0 || is_point(in[1]);
   return std::find(ops.begin(), ops.end(), op) != ops.end() || std::all_of(in.begin(), in.end(), is_point);
 }

@@ -10,6 +10,7 @@ namespace hoplop {
 
 constexpr Range any_cell{-infinity, infinity, true, true};
 
+constexpr bool is_point(const Range& range) { return range.has_nan ? range.min > range.max : range.min == range.max; }
 constexpr bool is_zero(const Range& range) { return range.min == 0 && range.max == 0 && !range.has_nan; }
 
 // A range that holds `op` of any cells from these ranges. This is how a kernel proves that it may skip zeros.

@@ -77,24 +77,35 @@ HWY_INLINE Pack Subtract(Pack x, Pack y) { return x - y; }
 HWY_INLINE Pack Multiply(Pack x, Pack y) { return x * y; }
 HWY_INLINE Pack Divide(Pack x, Pack y) { return x / y; }
 
-// Common exponents are a few multiplications. Each lane's result depends on that lane alone.
-HWY_INLINE Pack Power(Pack x, Pack y) {
-  Pack result = x * x;
-  Mask done = y == splat(2);
-  const auto shortcut = [&](double exponent, const auto& value) HWY_ATTR {
-    const Mask applies = y == splat(exponent);
-    if (any(applies)) result = choose(applies, value(), result);
-    done = hn::Or(done, applies);
-    return all(done);
+// x to the power y, for y a multiple of 1/2 below 32 in magnitude.
+HWY_INLINE Pack small_power(Pack x, Pack y) {
+  Pack rest = hn::Abs(y), result = one();
+  const auto take = [&](double exponent, Pack factor) HWY_ATTR {
+    const Mask needed = rest >= splat(exponent);
+    result = choose(needed, result * factor, result);
+    rest = choose(needed, rest - splat(exponent), rest);
   };
-  if (all(done) || shortcut(3, [&]() HWY_ATTR { return x * x * x; }) ||
-      shortcut(0.5,
-               [&]() HWY_ATTR { return choose(x == splat(-infinity), splat(infinity), formulas::Sqrt(x + zero())); }) ||
-      shortcut(-1, [&]() HWY_ATTR { return one() / x; }) || shortcut(1, [&]() HWY_ATTR { return x; }) ||
-      shortcut(4, [&]() HWY_ATTR { return (x * x) * (x * x); }))
-    return result;
+  const Pack fourth = (x * x) * (x * x);
+  if (any(rest >= splat(8))) {
+    take(16, (fourth * fourth) * (fourth * fourth));
+    take(8, fourth * fourth);
+  }
+  take(4, fourth);
+  take(2, x * x);
+  take(1, x);
+  if (any(rest > zero()))
+    result = choose(hn::And(rest > zero(), x == splat(-infinity)), splat(infinity),
+                    choose(rest > zero(), result * formulas::Sqrt(x) + zero(), result));
+  return any(y < zero()) ? choose(y < zero(), one() / result, result) : result;
+}
+
+// Multiplying is faster for common exponents, and exact for 10 ^ 15. Each lane's result depends on that lane alone.
+HWY_INLINE Pack Power(Pack x, Pack y) {
+  const Mask small = hn::And(is_whole(y + y), hn::Abs(y) < choose(is_whole(x), splat(32), splat(8)));
+  if (all(small)) return small_power(x, y);
   const Mask undefined = hn::And(hn::Abs(x) == one(), hn::Not(hn::Abs(y) < splat(infinity)));
-  return choose(done, result, choose(undefined, splat(not_a_number), pow(x, y)));
+  const Pack general = choose(undefined, splat(not_a_number), pow(x, y));
+  return any(small) ? choose(small, small_power(x, y), general) : general;
 }
 
 HWY_INLINE Pack IntegerDivide(Pack x, Pack y) { return truncated(x / y); }

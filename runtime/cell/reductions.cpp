@@ -231,20 +231,28 @@ void ColumnTotals::add_all_cells(const Panel& x) {
   for (Index r = 0; r < x.rows; ++r) add({x.row(r), x.cols, 1, 1});
 }
 
+inline Tally ColumnTotals::tally(Index col) const {
+  Tally total;
+  for (Index k = 0; k < side_by_side_ && counts_[k] > 0; ++k) {
+    const double* state = &state_[k * cols_ + col];
+    Tally part{static_cast<double>(counts_[k]), state[0], state[period_]};
+    if (is_spread(how_)) {
+      const double mean_offset = part.value / part.count;
+      part = {part.count, state[2 * period_] + mean_offset, part.detail - part.value * mean_offset};
+    }
+    total.merge(how_, part);
+  }
+  return total;
+}
+
 std::vector<Tally> ColumnTotals::tallies() const {
   std::vector<Tally> totals(cols_);
-  for (Index k = 0; k < side_by_side_ && counts_[k] > 0; ++k) {
-    const double* state = &state_[k * cols_];
-    for (Index c = 0; c < cols_; ++c) {
-      Tally part{static_cast<double>(counts_[k]), state[c], state[period_ + c]};
-      if (is_spread(how_)) {
-        const double mean_offset = part.value / part.count;
-        part = {part.count, state[2 * period_ + c] + mean_offset, part.detail - part.value * mean_offset};
-      }
-      totals[c].merge(how_, part);
-    }
-  }
+  for (Index c = 0; c < cols_; ++c) totals[c] = tally(c);
   return totals;
+}
+
+void ColumnTotals::write_results(double* out) const {
+  for (Index c = 0; c < cols_; ++c) out[c] = tally(c).result(how_, Margin::Cols);
 }
 
 }  // namespace hoplop

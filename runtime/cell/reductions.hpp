@@ -22,8 +22,10 @@ class ColumnTotals {
 
   // One for each column.
   std::vector<Tally> tallies() const;
+  void write_results(double* out) const;
 
  private:
+  Tally tally(Index col) const;
   void start(const Panel& x);
   void fold(const Panel& x);
 

@@ -1,10 +1,14 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 
 #include "runtime/cell/aggregate.hpp"
 
 namespace hoplop {
+
+constexpr bool adds_up(Aggregation how) { return how == Aggregation::Sum || how == Aggregation::Mean; }
+constexpr bool is_spread(Aggregation how) { return how == Aggregation::Variance || how == Aggregation::Deviation; }
 
 // An aggregate over some of the cells, which can be merged with that over others: across lanes, threads or ranks.
 struct Tally {
@@ -13,8 +17,10 @@ struct Tally {
   // What rounding took from the sum; the squared deviations; or for a product, NaN if a cell is not finite.
   double detail = 0;
 
-  // `count` cells that all hold `cell`, which for a sum or a product must be 0 unless there is just one.
-  static Tally of(double cell, double count = 1) { return {count, cell, cell * 0}; }
+  static Tally of(double cell) { return {1, cell, cell * 0}; }
+  static Tally repeating(Aggregation how, double cell, double count) {
+    return {count, adds_up(how) ? cell * count : how == Aggregation::Product ? std::pow(cell, count) : cell, cell * 0};
+  }
 
   void merge(Aggregation how, const Tally& more) {
     if (more.count == 0) return;
@@ -43,9 +49,42 @@ struct Tally {
     count += more.count;
   }
 
-  double result(Aggregation how, Margin margin) const;
+  // The same as merging one cell into a sum, without a branch.
+  void add_to_sum(double cell) {
+    merge_sum({1, cell, 0});
+    ++count;
+  }
+
+  double result(Aggregation how, Margin margin) const {
+    if (count == 0) return margin == Margin::All ? result_of_no_cells(how) : 0;
+    if (is_spread(how)) {
+      if (!std::isfinite(value)) return not_a_number;
+      const double variance = count == 1 ? 0 : std::max(detail, 0.0) / (count - 1);
+      return how == Aggregation::Variance ? variance : std::sqrt(variance);
+    }
+    if (how == Aggregation::Product && std::isnan(value) && detail == 0) return 0;  // A zero beats an overflow.
+    if (!adds_up(how)) return value;
+    // Beside an infinite sum the correction is NaN, and must not spoil it.
+    const double sum = std::isfinite(value) ? value + detail : value;
+    return how == Aggregation::Sum ? sum : sum / count;
+  }
 
  private:
+  static double result_of_no_cells(Aggregation how) {
+    switch (how) {
+      case Aggregation::Sum:
+        return 0;
+      case Aggregation::Product:
+        return 1;
+      case Aggregation::Min:
+        return infinity;
+      case Aggregation::Max:
+        return -infinity;
+      default:
+        return not_a_number;
+    }
+  }
+
   void merge_sum(const Tally& more) {
     const double sum = value + more.value, from_more = sum - value;
     detail += (value - (sum - from_more)) + (more.value - from_more) + more.detail;
@@ -58,7 +97,5 @@ struct Tally {
     value += gap * share;
   }
 };
-
-constexpr bool is_spread(Aggregation how) { return how == Aggregation::Variance || how == Aggregation::Deviation; }
 
 }  // namespace hoplop

@@ -54,7 +54,12 @@ void expand_rows(const Matrix& x, Extent rows, double* to) {
 }
 
 Matrix::Body::Body(Index row_count, Index col_count, Storage how) : storage(how), rows(row_count), cols(col_count) {}
-Matrix::Body::~Body() = default;
+Matrix::Body::~Body() { delete transpose.load(std::memory_order_relaxed); }
+
+void Matrix::Body::forget_transpose() {
+  column_reads = 0;
+  delete transpose.exchange(nullptr);
+}
 
 Matrix::Matrix(Index rows, Index cols, Buffer<double> cells) : body_(Ref<Body>::make(rows, cols, Storage::Dense)) {
   body_->cells = std::move(cells);
@@ -202,6 +207,12 @@ const Matrix::Body& Matrix::summarized() const {
 Index Matrix::nonzeros() const { return is_sparse() ? stored_cells() : summarized().nonzeros; }
 
 Range Matrix::range() const { return summarized().range; }
+
+const Matrix* Matrix::transpose_for_columns(Index reads_to_pay, FunctionRef<Matrix()> transpose) const {
+  if (const Matrix* known = body_->transpose) return known;
+  if (++body_->column_reads == reads_to_pay) body_->transpose = new Matrix(transpose());
+  return body_->transpose;
+}
 
 std::uint64_t Matrix::version() const {
   static std::atomic<std::uint64_t> last = 0;

@@ -108,6 +108,10 @@ class Matrix {
   Index nonzeros() const;
   Range range() const;
 
+  // A script that reads column after column is better served from the transpose. This counts such a read, and gives
+  // the transpose once `reads_to_pay` of them have come since the last write.
+  const Matrix* transpose_for_columns(Index reads_to_pay, FunctionRef<Matrix()> transpose) const;
+
   // Identifies this content within the process: copies have the same, and a write gives a new one.
   std::uint64_t version() const;
 
@@ -120,7 +124,10 @@ class Matrix {
     void forget_summaries() {
       summarized.store(false, std::memory_order_relaxed);
       version.store(0, std::memory_order_relaxed);
+      if (column_reads.load(std::memory_order_relaxed) != 0) forget_transpose();
     }
+
+    void forget_transpose();
 
     Storage storage;
     bool writes_through = false;
@@ -134,6 +141,8 @@ class Matrix {
     Ref<SparseDraft> draft;
     Ref<RemoteCells> remote;
     std::atomic<std::uint64_t> version = 0;  // 0 until asked for.
+    std::atomic<Index> column_reads = 0;
+    std::atomic<const Matrix*> transpose = nullptr;
     Index nonzeros = 0;
     Range range;
   };

@@ -6,6 +6,7 @@
 #include "runtime/base/parallel.hpp"
 #include "runtime/matrix/sparse_draft.hpp"
 #include "runtime/reorganize/pieces.hpp"
+#include "runtime/reorganize/transpose.hpp"
 
 namespace hoplop {
 namespace {
@@ -73,6 +74,14 @@ Matrix slice_sparse(const Matrix& x, Region region) {
       region.rows.size(), x.nonzeros() / x.rows(), [&](Index r) { return part(r).size; },
       [&](Index r, Column* columns, double* values) { part(r).copy_to(columns, values, -region.cols.begin); });
   return Matrix(region.rows.size(), region.cols.size(), std::move(csr)).in_best_format();
+}
+
+// A column costs a cache line for each row, or a search in each sparse row, so some of them pay for a transpose.
+const Matrix* transpose_if_it_pays(const Matrix& x, Region region) {
+  const bool is_long_column = region.cols.size() == 1 && region.rows.size() >= std::max<Index>(x.rows() / 2, 1024);
+  if (!is_long_column || x.cols() < 8 || 12 * static_cast<double>(x.stored_cells()) > memory_budget() / 8)
+    return nullptr;
+  return x.transpose_for_columns(x.is_dense() ? 4 + x.cols() / 4 : 12, [&] { return transpose(x); });
 }
 
 // Dense writes are much the fastest, but pay only once the sparse ones have cost about as much as converting does.
@@ -144,6 +153,8 @@ Matrix slice(const Matrix& x, Region region) {
   const Index rows = region.rows.size(), cols = region.cols.size();
   if (!x.writes_through()) {
     if (region == Region::all_of(x)) return x;
+    if (const Matrix* flipped = transpose_if_it_pays(x, region))
+      return transpose(slice(Matrix(*flipped), {region.cols, region.rows}));  // A second owner allows a view.
     if (x.is_sparse() && Matrix::prefers_sparse(rows, cols, 0)) return slice_sparse(x, region);
     if (x.is_dense() && suits_a_view(x, region)) {
       const Index first = region.rows.begin * x.cols() + region.cols.begin;

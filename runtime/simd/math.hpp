@@ -33,11 +33,15 @@ Pack lane_by_lane(Pack x, Pack y, const Function& function) {
 
 // sleef.h hides the wide functions from code that is not compiled for their target as a whole, so they are declared
 // here. Other targets use the C library.
+// The power comes from the C library's own vector functions, which are also within one ulp, and faster.
 #undef HOPLOP_SLEEF
+#undef HOPLOP_POW
 #if HWY_TARGET == HWY_AVX3
 #define HOPLOP_SLEEF(name) Sleef_##name##d8_u10avx512f
+#define HOPLOP_POW _ZGVeN8vv_pow
 #elif HWY_TARGET == HWY_AVX2
 #define HOPLOP_SLEEF(name) Sleef_##name##d4_u10avx2
+#define HOPLOP_POW _ZGVdN4vv_pow
 #endif
 
 #undef HOPLOP_ELEMENTARY
@@ -46,8 +50,8 @@ using RawPack = decltype(Pack::raw);
 #define HOPLOP_ELEMENTARY(name)                   \
   extern "C" RawPack HOPLOP_SLEEF(name)(RawPack); \
   HWY_INLINE Pack name(Pack x) { return Pack{HOPLOP_SLEEF(name)(x.raw)}; }
-extern "C" RawPack HOPLOP_SLEEF(pow)(RawPack, RawPack);
-HWY_INLINE Pack pow(Pack x, Pack y) { return Pack{HOPLOP_SLEEF(pow)(x.raw, y.raw)}; }
+extern "C" RawPack HOPLOP_POW(RawPack, RawPack);
+HWY_INLINE Pack pow(Pack x, Pack y) { return Pack{HOPLOP_POW(x.raw, y.raw)}; }
 HWY_INLINE Pack floor(Pack x) { return hn::Floor(x); }
 #else
 #define HOPLOP_ELEMENTARY(name)                                               \

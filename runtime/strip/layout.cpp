@@ -161,7 +161,7 @@ class LayoutBuilder {
     const Index fitting = program_.steps.size() <= 1 && program_.sinks.size() == 1
                               ? 8 * input_strip_cells / std::max(width, widest_read)
                               : std::min(strip_cells * (width > 1 ? 2 : 1) / width, input_strip_cells / widest_read);
-    const Index affordable = std::max<Index>((1 << 20) / width, 1);
+    const Index affordable = std::max<Index>((1 << 16) / width / 6 * 6, width <= 1 << 16 ? 6 : 1);
     layout_.strip_rows = std::max(fitting >= 8 ? fitting / 8 * 8 : fitting, std::min(least_rows, affordable));
     layout_.strip_rows = std::clamp<Index>(layout_.strip_rows, 1, std::max<Index>(layout_.rows, 1));
     const Index worthwhile = (4 * cells_per_task + 32 * partial_cells) / work_per_row;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "runtime/base/parallel.hpp"
 #include "runtime/cell/bounds.hpp"
@@ -11,36 +12,61 @@
 namespace hoplop::strip {
 namespace {
 
-// Calls `emit` with each column that is in either row, in order. Free of branches that depend on the data.
+// Calls `emit(column, from_x, from_y)` for each column that is in either row, in order, with both its values.
+// Free of branches that depend on the data.
 template <class Emit>
 void for_each_in_either(const SparseRow& x, const SparseRow& y, const Emit& emit) {
+  const auto value_if = [](bool present, double value) {
+    return std::bit_cast<double>(std::bit_cast<std::int64_t>(value) & -std::int64_t{present});
+  };
   Index i = 0, j = 0;
   while (i < x.size && j < y.size) {
     const Column a = x.columns[i], b = y.columns[j];
-    emit(std::min(a, b));
+    emit(std::min(a, b), value_if(a <= b, x.values[i]), value_if(b <= a, y.values[j]));
     i += a <= b;
     j += b <= a;
   }
-  for (; i < x.size; ++i) emit(x.columns[i]);
-  for (; j < y.size; ++j) emit(y.columns[j]);
+  for (; i < x.size; ++i) emit(x.columns[i], x.values[i], 0.0);
+  for (; j < y.size; ++j) emit(y.columns[j], 0.0, y.values[j]);
+}
+
+// Flags for the columns of one row are cheaper to set and test than a merge is to follow, while they fit the cache.
+Index count_in_either(const SparseRow& x, const SparseRow& y, Index cols) {
+  constexpr Index most_flags = Index{1} << 18;
+  Index size = 0;
+  if (cols > most_flags) {
+    for_each_in_either(x, y, [&](Column, double, double) { ++size; });
+    return size;
+  }
+  static thread_local std::vector<std::uint8_t> storage(most_flags);
+  std::uint8_t* flags = storage.data();
+  for (Index i = 0; i < x.size; ++i) flags[x.columns[i]] = 1;
+  for (Index j = 0; j < y.size; ++j) size += flags[y.columns[j]];
+  for (Index i = 0; i < x.size; ++i) flags[x.columns[i]] = 0;
+  return x.size + y.size - size;
 }
 
 bool same_pattern(const Csr& x, const Csr& y) {
   return x.columns.data() == y.columns.data() && x.starts.data() == y.starts.data();
 }
 
-// The places where either has a non-zero, without values.
-Csr union_of(const Csr& x, const Csr& y) {
-  if (same_pattern(x, y)) return x;
-  const auto count = [&](Index r) {
-    Index size = 0;
-    for_each_in_either(x.row(r), y.row(r), [&](Column) { ++size; });
-    return size;
-  };
-  const auto fill = [&](Index r, Column* columns, double*) {
-    for_each_in_either(x.row(r), y.row(r), [&](Column c) { *columns++ = c; });
-  };
-  return Csr::build(x.rows(), 2 * (x.nonzeros() + y.nonzeros()) / std::max<Index>(x.rows(), 1), count, fill);
+// Both matrices on one pattern, the places where either has a non-zero. Unlike a Matrix, they then store zeros.
+std::pair<Csr, Csr> on_common_pattern(const Csr& x, const Csr& y, Index cols) {
+  if (same_pattern(x, y)) return {x, y};
+  const Index per_row = 2 * (x.nonzeros() + y.nonzeros()) / std::max<Index>(x.rows(), 1);
+  const auto count = [&](Index r) { return count_in_either(x.row(r), y.row(r), cols); };
+  Csr left = Csr::build(x.rows(), per_row, count, [](Index, Column*, double*) {});
+  Buffer<double> right(left.nonzeros());
+  parallel_for(x.rows(), grain_for(per_row + 4), [&](Extent rows) {
+    Index at = left.starts[rows.begin];
+    for (Index r = rows.begin; r < rows.end; ++r)
+      for_each_in_either(x.row(r), y.row(r), [&](Column c, double from_x, double from_y) {
+        left.columns[at] = c;
+        left.values[at] = from_x;
+        right[at++] = from_y;
+      });
+  });
+  return {left, {left.starts, left.columns, right}};
 }
 
 void look_up_sparse(const SparseRow& places, const SparseRow& x, double* out) {
@@ -58,17 +84,20 @@ void look_up_sparse(const SparseRow& places, const SparseRow& x, double* out) {
 class SparsePass {
  public:
   SparsePass(const Program& program, const Shapes& shapes, std::span<const Value> inputs)
-      : program_(program), shapes_(shapes), inputs_(inputs), shape_(shapes.values[program.sinks[0].source]) {}
+      : program_(program),
+        shapes_(shapes),
+        inputs_(inputs),
+        shape_(shapes.values[program.sinks[0].source]),
+        columns_(program.inputs) {}
 
   std::optional<std::vector<Result>> run() {
     if (!std::all_of(program_.steps.begin(), program_.steps.end(), [&](const Step& step) { return suits(step); }) ||
         !std::all_of(program_.sinks.begin(), program_.sinks.end(), [&](const Sink& sink) { return suits(sink); }) ||
         !choose_pattern())
       return std::nullopt;
-    std::vector<Value> columns(program_.inputs);
-    const Program on_columns = gather(columns);
-    std::vector<Result> results = strip::run(on_columns, columns).value();
-    for (std::size_t i = 0; i < results.size(); ++i) put_zeros_back(program_.sinks[i], results[i]);
+    const Program on_columns = gather();
+    std::vector<Result> results = strip::run(on_columns, columns_).value();
+    for (std::size_t i = 0; i < results.size(); ++i) add_background(program_.sinks[i], backgrounds_[i], results[i]);
     return results;
   }
 
@@ -90,7 +119,7 @@ class SparsePass {
            (sink.is == Sink::Is::Store || (sink.is == Sink::Is::Aggregate && sink.margin == Margin::All));
   }
 
-  // The sparsest input that keeps the results zero, or else the union of all sparse inputs.
+  // The sparsest input outside whose non-zeros the results are known, or else the union of all sparse inputs.
   bool choose_pattern() {
     std::vector<int> sparse;
     for (int i = 0; i < program_.inputs; ++i)
@@ -98,20 +127,27 @@ class SparsePass {
     std::stable_sort(sparse.begin(), sparse.end(),
                      [&](int a, int b) { return matrix(a).stored_cells() < matrix(b).stored_cells(); });
     for (const int input : sparse) {
-      if (!stays_zero({&input, 1})) continue;
+      if (!known_outside({&input, 1})) continue;
       pattern_ = matrix(input).csr();
       return true;
     }
-    if (sparse.size() < 2 || !stays_zero(sparse)) return false;
+    if (sparse.size() < 2 || !known_outside(sparse)) return false;
     pattern_ = matrix(sparse[0]).csr();
-    for (std::size_t i = 1; i < sparse.size(); ++i) pattern_ = union_of(pattern_, matrix(sparse[i]).csr());
+    for (std::size_t i = 1; i < sparse.size(); ++i) {
+      auto [so_far, next] = on_common_pattern(pattern_, matrix(sparse[i]).csr(), shape_.cols);
+      pattern_ = so_far;
+      if (i + 1 < sparse.size()) continue;
+      columns_[sparse[0]] = Matrix(pattern_.nonzeros(), 1, so_far.values.slice({0, pattern_.nonzeros()}));
+      columns_[sparse[i]] = Matrix(pattern_.nonzeros(), 1, next.values.slice({0, pattern_.nonzeros()}));
+    }
+    pattern_.values = {};
     return true;
   }
 
   // Tries first without scanning the other matrices, whose ranges often do not matter.
-  bool stays_zero(std::span<const int> zeros) const { return stays_zero(zeros, false) || stays_zero(zeros, true); }
+  bool known_outside(std::span<const int> zeros) { return known_outside(zeros, false) || known_outside(zeros, true); }
 
-  bool stays_zero(std::span<const int> zeros, bool scan) const {
+  bool known_outside(std::span<const int> zeros, bool scan) {
     std::vector<Range> ranges;
     for (int i = 0; i < program_.inputs; ++i) {
       if (std::find(zeros.begin(), zeros.end(), i) != zeros.end())
@@ -127,8 +163,13 @@ class SparsePass {
       ranges.push_back(step.is == Step::Is::Product ? bound_product(in[0], in[1], matrix(step.operands[0]).cols())
                                                     : bound(step.cell, {in.data(), step.operands.size()}));
     }
-    return std::all_of(program_.sinks.begin(), program_.sinks.end(),
-                       [&](const Sink& sink) { return is_zero(ranges[sink.source]); });
+    backgrounds_.clear();
+    for (const Sink& sink : program_.sinks) {
+      const Range& range = ranges[sink.source];
+      if (!(sink.is == Sink::Is::Store ? is_zero(range) : is_point(range))) return false;
+      backgrounds_.push_back(range.has_nan ? not_a_number : range.min);
+    }
+    return true;
   }
 
   // A column with one cell for each place of the pattern, filled by `fill(rows, column)`.
@@ -166,21 +207,21 @@ class SparsePass {
   }
 
   // Fills in the columns and gives the program for them, in which each product is one more input.
-  Program gather(std::vector<Value>& columns) const {
+  Program gather() {
     std::vector<int> renamed(program_.values());
     for (int value = 0; value < program_.values(); ++value) {
       renamed[value] = value;
       if (value < program_.inputs || program_.step(value).is != Step::Is::Product) continue;
-      renamed[value] = static_cast<int>(columns.size());
-      columns.emplace_back(sample(program_.step(value)));
+      renamed[value] = static_cast<int>(columns_.size());
+      columns_.emplace_back(sample(program_.step(value)));
     }
-    Program result{.inputs = static_cast<int>(columns.size()), .sinks = program_.sinks};
+    Program result{.inputs = static_cast<int>(columns_.size()), .sinks = program_.sinks};
     for (int value = program_.inputs; value < program_.values(); ++value) {
       Step step = program_.step(value);
       if (step.is == Step::Is::Product) continue;
       for (int& operand : step.operands) {
-        if (operand < program_.inputs && columns[operand].is_none())
-          columns[operand] = inputs_[operand].is_number() ? inputs_[operand] : look_up(matrix(operand));
+        if (operand < program_.inputs && columns_[operand].is_none())
+          columns_[operand] = inputs_[operand].is_number() ? inputs_[operand] : look_up(matrix(operand));
         operand = renamed[operand];
       }
       renamed[value] = result.add(std::move(step));
@@ -192,10 +233,10 @@ class SparsePass {
     return result;
   }
 
-  void put_zeros_back(const Sink& sink, Result& result) const {
+  void add_background(const Sink& sink, double background, Result& result) const {
     if (sink.is == Sink::Is::Aggregate) {
-      const auto zeros = static_cast<double>(shape_.rows * shape_.cols - pattern_.nonzeros());
-      return result.tallies[0].merge(sink.how, Tally::of(0, zeros));
+      const auto others = static_cast<double>(shape_.rows * shape_.cols - pattern_.nonzeros());
+      return result.tallies[0].merge(sink.how, Tally::repeating(sink.how, background, others));
     }
     Csr csr{pattern_.starts, pattern_.columns, result.matrix.buffer()};
     csr.drop_zeros();
@@ -206,7 +247,9 @@ class SparsePass {
   const Shapes& shapes_;
   std::span<const Value> inputs_;
   Shape shape_;
+  std::vector<Value> columns_;  // The inputs at the places of the pattern.
   Csr pattern_;
+  std::vector<double> backgrounds_;  // What each sink gets outside the pattern.
 };
 
 }  // namespace
