@@ -145,6 +145,7 @@ class MatrixReader {
   std::optional<Matrix> read_sparse(Index& nonzeros) const {
     double estimate = 0;
     for (const SequenceRecord& block : blocks_) estimate += static_cast<double>(block.content.size()) / 16;
+    if (source_.options.nnz) estimate = std::min(estimate, static_cast<double>(*source_.options.nnz));
     if (!Matrix::prefers_sparse(band_.size(), cols_, estimate)) return std::nullopt;
     CsrFiller filler(band_.size());
     for_each_nonzero([&](Index r, Index /*c*/, double /*value*/) { filler.count(r); });
@@ -305,9 +306,10 @@ void write_binary(const Matrix& x, const Sink& sink) {
   if (x.rows() > 0 && sink.first_row % *sink.options.block_size != 0)
     throw std::logic_error("a band starts within a block");
   write_sequence_header(sink.file, matrix_sequence);
-  const MatrixWriter writer(x, sink);
+  const Matrix compact = x.is_dense() ? x.in_best_format() : x;
+  const MatrixWriter writer(compact, sink);
   if (sink.options.nnz == 0 && sink.team.leads()) writer.write_empty();
-  if (x.nonzeros() > 0) x.is_dense() ? writer.write_dense() : writer.write_sparse();
+  if (x.nonzeros() > 0) compact.is_dense() ? writer.write_dense() : writer.write_sparse();
 }
 
 }  // namespace hoplop::io

@@ -109,11 +109,17 @@ bool holds_numbers(const Sample& sample, std::size_t column) {
   return any;
 }
 
+// A spreadsheet pads a title with empty fields.
+bool looks_like_title(const Record& first) {
+  return first.size() > 1 && !first[0].empty() && std::ranges::count(first, "") + 1 == std::ssize(first);
+}
+
 // A line of names above a column of numbers.
 bool has_header(const Source& source, const Sample& sample) {
   const FileOptions& options = source.options;
   if (sample.records.size() < 2) return false;
   const Record& first = sample.records[0];
+  if (looks_like_title(first)) return false;
   bool tops_numbers = false;
   for (std::size_t c = 0; c < first.size(); ++c) {
     if (first[c].empty()) continue;
@@ -133,6 +139,9 @@ CsvDialect find_dialect(const Source& source, const LoadedText& head) {
   const Sample sample = options.sep ? Sample(head, *options.sep) : find_separator(source, head);
   CsvDialect dialect{.sep = std::string(sample.sep)};
   dialect.header = options.header ? *options.header : has_header(source, sample);
+  if (dialect.header && !options.cols && sample.width > 2 && looks_like_title(sample.records[0]))
+    source.fail(fmt::format("its first line, {}, seems to be a title and not the header: delete it, or else give cols=",
+                            in_quotes(sample.records[0][0])));
   const auto has_point = [](const std::string& field) { return field.find('.') != field.npos && is_number(field); };
   dialect.decimal_comma = options.decimal ? options.decimal == ","
                                           : sample.any_field(surely_has_decimal_comma, dialect.header) &&

@@ -36,6 +36,7 @@ class PieceParser {
       }
       cells += cols;
     });
+    if (rows_.size() > 0 && layout_.first_row + rows_.end == layout_.all_rows) refuse_leftover_row();
   }
 
   void read_cells(std::span<FrameColumn> columns, TextArena& arena) {
@@ -71,6 +72,16 @@ class PieceParser {
         record_start_, 0,
         fmt::format("there {} {} field{} here, but {} in the first line (with sep={})", fields == 1 ? "is" : "are",
                     fields, fields == 1 ? "" : "s", layout_.cols, in_quotes(layout_.dialect.sep)));
+  }
+
+  // Such a line would be a row of zeros, so someone must have said that it is meant.
+  void refuse_leftover_row() const {
+    if (options_.rows || options_.fill || options_.fill_value || means_missing("") || layout_.cols < 2) return;
+    const std::string_view line(record_start_, text_.end());
+    if (line.find_first_not_of(layout_.dialect.sep + " \t\r\n") != std::string_view::npos) return;
+    text_.fail(record_start_, 0,
+               "the last line has only separators, as spreadsheets leave them behind: delete such lines, or give "
+               "fill=TRUE to read them as zeros");
   }
 
   bool means_missing(std::string_view text) const {
@@ -139,7 +150,7 @@ class PieceParser {
     if (text.find_first_of(";\t|") != std::string_view::npos)
       return fmt::format(": is sep={} right?", in_quotes(layout_.dialect.sep));
     if (layout_.first_row + rows_.begin == 0 && record_start_ == text_.begin() && !layout_.dialect.header)
-      return ": if this line holds the names of the columns, give header=TRUE";
+      return ": if this line holds the names of the columns, give header=TRUE; if it is a title, delete it";
     return fmt::format(": if it means missing, list it in naStrings; if the file holds text, {}", for_text);
   }
 

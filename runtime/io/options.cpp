@@ -87,7 +87,7 @@ struct Setting {
   // One below `least` stands for unknown.
   void store_size(std::optional<Index>& option, Index least) const {
     const double size = number();
-    if (!(size < 0x1p62)) refuse("below 2^62");
+    if (!(size < 0x1p62)) refuse("a number below 2^62");
     if (size >= static_cast<double>(least)) store(option, truncate_to_integer(size));
   }
 

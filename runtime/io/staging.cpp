@@ -44,7 +44,8 @@ std::string displaced(const std::string& path) { return hidden_beside(path, "rep
 // The hidden name of the .mtd file for `data`, which is or will be at `path`. Renaming the data does not change it.
 std::string waiting_mtd(const std::string& path, const std::string& data) {
   const struct stat status = status_of(data).value_or(std::decay_t<struct stat>{});
-  return hidden_beside(path, fmt::format("{:x}-{:x}.mtd", status.st_ino, status.st_mtim.tv_sec));
+  return hidden_beside(
+      path, fmt::format("waiting-{:x}-{:x}-{:x}", status.st_ino, status.st_mtim.tv_sec, status.st_mtim.tv_nsec));
 }
 
 // Changes take microseconds, so a lock that stays held is some other program's, and no reason to hang.
@@ -59,6 +60,15 @@ Descriptor lock_folder_of(const std::string& path, int how) {
 void finish_interrupted_change(const std::string& path) {
   if (!status_of(path)) std::rename(displaced(path).c_str(), path.c_str());
   if (!status_of(path + ".mtd")) std::rename(waiting_mtd(path, path).c_str(), (path + ".mtd").c_str());
+}
+
+void remove_waiting_mtds(const std::string& path) {
+  const std::string prefix = fs::path(hidden_beside(path, "waiting-")).filename();
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder_of(path), ignored))
+    if (const std::string name = entry.path().filename();
+        name.starts_with(prefix) && name.find_first_not_of("0123456789abcdef-", prefix.size()) == std::string::npos)
+      fs::remove(entry.path(), ignored);
 }
 
 bool starts_with_number_and(std::string_view name, std::string_view rest) {
@@ -159,6 +169,7 @@ bool StagedOutput::claim(const std::string& stage) {
   struct stat held = {};
   if (fstat(lock.get(), &held) != 0 || held.st_nlink == 0) return false;
   stage_ = stage;
+  follows_killed_writer_ = !is_new;
   lock_ = std::move(lock);
   return true;
 }
@@ -178,6 +189,7 @@ StagedOutput::~StagedOutput() {
 void StagedOutput::commit() {
   const Descriptor lock = lock_folder_of(path_, LOCK_EX);
   finish_interrupted_change(path_);
+  if (follows_killed_writer_) remove_waiting_mtds(path_);
   require_replaceable(path_);
   const std::string mtd = path_ + ".mtd";
   const std::string old_mtd = waiting_mtd(path_, path_);

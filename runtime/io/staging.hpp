@@ -50,6 +50,7 @@ class StagedOutput {
   std::string path_;
   std::string stage_;
   Descriptor lock_;  // Tells a writer at work from one that was killed.
+  bool follows_killed_writer_ = false;
 };
 
 // Without the slashes that may end a folder's name.

@@ -50,7 +50,7 @@ FileOptions describe_output(const Band& band, const FileOptions& asked, Team& te
     options.cols = 1;
   }
   if (options.format == Format::Csv) {
-    options.header = asked.header.value_or(false);
+    options.header = asked.header == true && options.cols != 0;
     options.sep = asked.sep.value_or(",");
     options.sparse = asked.sparse;
   } else if (options.format == Format::Libsvm) {
