@@ -29,7 +29,8 @@ struct Scratch {
   }
 
   // In memory if possible, because replacing a file waits for the disk.
-  fs::path folder = (access("/dev/shm", W_OK) == 0 ? "/dev/shm" : fs::temp_directory_path()) / fmt::format("hoplop-files-{}", getpid());
+  fs::path folder = (access("/dev/shm", W_OK) == 0 ? "/dev/shm" : fs::temp_directory_path()) /
+                    fmt::format("hoplop-files-{}", getpid());
 };
 
 io::FileOptions options_from(std::string_view keys) {
