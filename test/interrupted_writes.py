@@ -96,7 +96,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--hoplop", required=True, type=os.path.abspath)
     parser.add_argument("--kills", type=int, default=60)
-    parser.add_argument("--small-disk")
+    parser.add_argument("--small-disk", type=os.path.abspath)
     options = parser.parse_args()
     # In memory, a writer spends its time where kills are dangerous, and not in waiting for the disk.
     with tempfile.TemporaryDirectory(dir="/dev/shm" if os.access("/dev/shm", os.W_OK) else None) as folder:

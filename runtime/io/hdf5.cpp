@@ -65,10 +65,11 @@ class Handle {
 std::vector<std::string> list_datasets(hid_t file, const Checker& check) {
   std::vector<std::string> names;
   const H5L_iterate_t add_dataset = [](hid_t root, const char* name, const H5L_info_t* link, void* list) -> herr_t {
-    const hid_t dataset = link->type == H5L_TYPE_HARD ? HDF5(H5Dopen2)(root, name, H5P_DEFAULT) : -1;
-    if (dataset < 0) return 0;
+    if (link->type != H5L_TYPE_HARD) return 0;
+    // What is no group counts even if the library cannot open it, or another would pass for the only one.
+    if (const hid_t group = HDF5(H5Gopen2)(root, name, H5P_DEFAULT); group >= 0) return HDF5(H5Gclose)(group);
     static_cast<std::vector<std::string>*>(list)->emplace_back(name);
-    return HDF5(H5Dclose)(dataset);
+    return 0;
   };
   check(HDF5(H5Lvisit)(file, H5_INDEX_NAME, H5_ITER_INC, add_dataset, &names));
   return names;
@@ -79,7 +80,10 @@ hid_t open_dataset(hid_t file, const Source& source, const Checker& check) {
   if (const hid_t dataset = wanted ? HDF5(H5Dopen2)(file, wanted->c_str(), H5P_DEFAULT) : -1; dataset >= 0)
     return dataset;
   const std::vector<std::string> names = list_datasets(file, check);
-  if (!wanted && names.size() == 1) return check(HDF5(H5Dopen2)(file, names[0].c_str(), H5P_DEFAULT));
+  if (wanted ? std::ranges::count(names, wanted->substr(wanted->starts_with('/'))) > 0 : names.size() == 1) {
+    const Checker explained{check.context + ": the dataset is damaged, or too new for this machine's libhdf5"};
+    return explained(HDF5(H5Dopen2)(file, wanted.value_or(names[0]).c_str(), H5P_DEFAULT));
+  }
   std::string listed;
   for (std::size_t i = 0; i < std::min<std::size_t>(names.size(), 10); ++i)
     listed += (i > 0 ? ", " : ": ") + in_quotes(names[i]);

@@ -168,6 +168,11 @@ std::string mtd_text(const FileOptions& options) {
   add_text("author", login ? login : "anonymous");
   add("header", options.header);
   add_text("sep", options.sep);
+  if (options.na_strings) {
+    std::vector<std::string> texts;
+    for (const std::string& text : *options.na_strings) texts.push_back(json_string(text));
+    add("naStrings", std::optional(fmt::format("[{}]", fmt::join(texts, ", "))));
+  }
   add_text("indSep", options.index_sep);
   add_text("created", fmt::format("{:%Y-%m-%d %H:%M:%S} UTC", fmt::gmtime(std::time(nullptr))));
   return fmt::format("{{\n{}\n}}", fmt::join(lines, ",\n"));

@@ -175,7 +175,8 @@ void write_text(const Frame& frame, const Sink& sink) {
     for (Index c = 0; c < frame.cols(); ++c) {
       const FrameCell& cell = frame.columns[c].cells[r];
       if (!holds_text(types[c]) && stored_number(types[c], cell) == 0) continue;
-      if (const std::string_view text = spell(types[c], cell); !text.empty())
+      const ColumnType type = holds_text(types[c]) ? frame.columns[c].type : types[c];
+      if (const std::string_view text = spell(type, cell); !text.empty())
         add_cell_text(piece, text, sink.first_row + r + 1, c + 1, sink);
     }
   });

@@ -10,6 +10,11 @@
 namespace hoplop::io {
 namespace {
 
+// An empty or absent field in such a column would read back as 0.
+bool has_missing_numbers(const FrameColumn& column, Team& team) {
+  return !holds_text(column.type) && team.sum(std::ranges::any_of(column.cells, &FrameCell::is_missing)) > 0;
+}
+
 // The type under which a column reads back with the same values.
 ColumnType stored_type(const FrameColumn& column, Format format, Team& team) {
   // The binary format would drop a hash's leading zeros.
@@ -18,6 +23,18 @@ ColumnType stored_type(const FrameColumn& column, Format format, Team& team) {
   if (column.type != ColumnType::Fp32) return column.type;
   const auto is_finer = [](FrameCell cell) { return std::abs(cell.real() - static_cast<float>(cell.real())) > 0; };
   return team.sum(std::ranges::any_of(column.cells, is_finer)) > 0 ? ColumnType::Fp64 : ColumnType::Fp32;
+}
+
+void describe_frame(const Frame& frame, FileOptions& options, Team& team) {
+  options.data_type = DataType::Frame;
+  options.cols = frame.cols();
+  options.schema.emplace();
+  for (const FrameColumn& column : frame.columns) {
+    const bool has_gaps = options.format != Format::Binary && has_missing_numbers(column, team);
+    if (has_gaps && options.format == Format::Csv) options.na_strings.emplace(1, "");
+    const bool as_text = has_gaps && options.format == Format::Text;
+    options.schema->push_back(as_text ? ColumnType::String : stored_type(column, *options.format, team));
+  }
 }
 
 // What the .mtd file says: only what applies to this value and format.
@@ -39,11 +56,7 @@ FileOptions describe_output(const Band& band, const FileOptions& asked, Team& te
     options.dataset = asked.dataset;
     if (options.format == Format::Binary) options.block_size = band_alignment(asked);
   } else if (value.kind() == Kind::Frame) {
-    options.data_type = DataType::Frame;
-    options.cols = value.as<Frame>().cols();
-    options.schema.emplace();
-    for (const FrameColumn& column : value.as<Frame>().columns)
-      options.schema->push_back(stored_type(column, *options.format, team));
+    describe_frame(value.as<Frame>(), options, team);
   } else {
     options.data_type = DataType::List;
     options.value_type = Kind::None;
