@@ -49,7 +49,7 @@ std::string text_of(const Value& value, const TextOptions& options) {
   if (value.kind() == Kind::List) return list_text(value.as<List>(), options);
   if (value.kind() == Kind::Frame) return frame_text(value, options);
   std::string out;
-  append_matrix(out, value.matrix().local(), options);
+  append_matrix(out, value.matrix(), options);
   return out;
 }
 

@@ -18,6 +18,8 @@ class RemoteCells : public Object {
  public:
   // Brings all of them here.
   virtual Matrix fetch() const = 0;
+  // Brings only the first rows and columns, as many as there are.
+  virtual Matrix fetch_corner(Index rows, Index cols) const = 0;
   virtual bool is_sparse() const = 0;
   virtual Index stored_cells() const = 0;
 };

@@ -57,9 +57,9 @@ void append_cell(std::string& out, double x, int decimal) {
 }
 
 void append_matrix(std::string& out, const Matrix& x, const TextOptions& options) {
-  const Index cols = within(x.cols(), options.cols);
-  for (Index r = 0; r < within(x.rows(), options.rows); ++r)
-    (options.sparse ? append_nonzeros : append_row)(out, x, r, cols, options);
+  const Index rows = within(x.rows(), options.rows), cols = within(x.cols(), options.cols);
+  const Matrix shown = x.is_remote() ? x.remote().fetch_corner(rows, cols) : x;
+  for (Index r = 0; r < rows; ++r) (options.sparse ? append_nonzeros : append_row)(out, shown, r, cols, options);
 }
 
 }  // namespace hoplop
