@@ -26,6 +26,14 @@ constexpr Index grain_for(Index cells_per_item) {
   return cells_per_item >= cells_per_task ? 1 : cells_per_task / (cells_per_item > 0 ? cells_per_item : 1);
 }
 
+// For reductions with costly partial results, and so few parts: a grain of at least `least` items that cuts `count`
+// into a power of two of equal parts.
+constexpr Index balanced_grain(Index count, Index least) {
+  Index parts = 1;
+  while (parts < 64 && count / (2 * parts) >= least) parts *= 2;
+  return ceil_div(count, parts);
+}
+
 namespace detail {
 void run_split(Index count, Index grain, FunctionRef<void(Extent)> body);
 }

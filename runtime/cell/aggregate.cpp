@@ -39,7 +39,9 @@ std::vector<Tally> tally_sparse_columns(Aggregation how, const Matrix& x) {
   const auto merge = [&](std::vector<Tally>& total, const std::vector<Tally>& more) {
     for (Index c = 0; c < x.cols(); ++c) total[c].merge(how, more[c]);
   };
-  std::vector<Tally> tallies = parallel_reduce({0, csr.nonzeros()}, cells_per_task + 8 * x.cols(), tally_part, merge);
+  const Index grain =
+      balanced_grain(csr.nonzeros(), cells_per_task + 8 * x.cols() + std::min(32 * x.cols(), csr.nonzeros() / 4));
+  std::vector<Tally> tallies = parallel_reduce({0, csr.nonzeros()}, grain, tally_part, merge);
   for (Tally& column : tallies) count_zeros(how, column, x.rows());
   return tallies;
 }

@@ -45,14 +45,19 @@ void Csr::drop_zeros() {
   if (!has_zero) return;
   const auto count = [&](Index r) {
     const SparseRow old = row(r);
-    return old.size - std::count(old.values, old.values + old.size, 0.0);
+    Index kept = 0;
+    for (Index i = 0; i < old.size; ++i) kept += old.values[i] != 0;
+    return kept;
   };
   *this = build(rows(), nonzeros() / rows(), count, [&](Index r, Column* kept_columns, double* kept_values) {
     const SparseRow old = row(r);
-    for (Index i = 0; i < old.size; ++i) {
-      if (old.values[i] == 0) continue;
-      *kept_columns++ = old.columns[i];
-      *kept_values++ = old.values[i];
+    // Each cell is written and then kept or not, without a branch. Ending at a non-zero, that stays inside the row.
+    Index end = old.size;
+    while (old.values[end - 1] == 0) --end;
+    for (Index i = 0, kept = 0; i < end; ++i) {
+      kept_columns[kept] = old.columns[i];
+      kept_values[kept] = old.values[i];
+      kept += old.values[i] != 0;
     }
   });
 }

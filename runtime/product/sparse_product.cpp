@@ -1,7 +1,7 @@
 #include "runtime/product/sparse_product.hpp"
 
 #include <algorithm>
-#include <bit>
+
 #include <vector>
 
 #include "runtime/base/parallel.hpp"
@@ -131,8 +131,8 @@ Matrix sparse_cross_product(const Matrix& a, const Matrix& b) {
       add_sparse_cross_product(a.csr(), rows, Panel::of(b).part(rows, {0, b.cols()}), sum.mutable_cells());
     return sum;
   };
-  const Index tasks = std::clamp<Index>(std::bit_floor(static_cast<std::uint64_t>(2 * a.rows() / grain)), 1, 64);
-  Matrix result = parallel_reduce({0, a.rows()}, ceil_div(a.rows(), tasks), partial, add_into);
+
+  Matrix result = parallel_reduce({0, a.rows()}, balanced_grain(a.rows(), grain / 2 + 1), partial, add_into);
   if (symmetric) mirror_upper_triangle(result);
   return b.is_sparse() ? result.in_best_format() : result;
 }
