@@ -3,6 +3,7 @@
 #include <array>
 #include <utility>
 
+#include "runtime/reorganize/transpose.hpp"
 #include "runtime/simd/targets.hpp"
 
 #define HWY_TARGET_INCLUDE "runtime/product/gemm.cpp"
@@ -90,11 +91,11 @@ Panel packed(const Panel& from, double* to, Index step) {
   if (from.col_step == 1) {
     for (Index r = 0; r < from.rows; ++r)
       for (Index c = 0; c < from.cols; c += lanes) store(load(from.row(r) + c), to + r * step + c);
+  } else if (from.row_step == 1) {
+    kernels::transpose_cells(from.data, from.cols, from.rows, from.col_step, to, step);
   } else {
-    for (Index first = 0; first < from.rows; first += 8)
-      for (Index c = 0; c < from.cols; ++c)
-        for (Index r = first; r < std::min(first + 8, from.rows); ++r)
-          to[r * step + c] = from.row(r)[c * from.col_step];
+    for (Index r = 0; r < from.rows; ++r)
+ for (Index c = 0; c < from.cols; ++c) to[r * step + c] = from.row(r)[c * from.col_step];
   }
   return {to, from.rows, from.cols, step};
 }
