@@ -5,6 +5,7 @@ Run this with a Python that has NumPy and SciPy. Each time is the best of severa
 """
 
 import argparse
+import importlib
 import re
 import shlex
 import subprocess
@@ -20,13 +21,15 @@ from cases import ROWS
 from inputs import SHAPES, VARIABLES
 
 ROUND_SECONDS = 0.01
-NUMPY_IMPORTS = """
-import numpy as np, scipy.linalg as la, scipy.sparse as sp
-from numpy.lib.stride_tricks import sliding_window_view as windows
-from scipy import fft, special, stats
-np.seterr(all="ignore")
-rng = np.random.default_rng(1)
-"""
+MODULES = {
+    "np": "numpy",
+    "la": "scipy.linalg",
+    "sp": "scipy.sparse",
+    "fft": "scipy.fft",
+    "special": "scipy.special",
+    "stats": "scipy.stats",
+    "tricks": "numpy.lib.stride_tricks",
+}
 
 # The branch is never taken, but no optimizer can know that: it keeps the call alive and inside the loop.
 DML_CASE = """
@@ -96,7 +99,7 @@ def dml_of(number: int, case: Case, rounds: int) -> str:
         number=number,
         setup="; ".join(setup),
         statement=statement,
-        disturbance="; ".join(disturbance).replace("toString(R)", "toString(list(R))"),
+        disturbance="; ".join(disturbance),
         rounds=rounds,
         round_seconds=ROUND_SECONDS,
     )
@@ -108,7 +111,9 @@ def time_dml(command: str, cases: list[Case], rounds: int) -> dict[int, float]:
         script = Path(folder) / "bench.dml"
         script.write_text("".join(dml_of(number, case, rounds) for number, case in enumerate(cases)))
         run = subprocess.run([*shlex.split(command), "-f", str(script)], capture_output=True, text=True, check=False)
-    seconds = {int(number): float(value) for number, value in re.findall(r"^case (\d+) (\S+)$", run.stdout, re.M)}
+    seconds = {
+        int(number): float(value) for number, value in re.findall(r"^case (\d+) (\S+)$", run.stdout, re.MULTILINE)
+    }
     if len(seconds) < len(cases):
         print(f"{command} failed at {cases[len(seconds)].dml}:\n{(run.stdout + run.stderr)[-800:]}", file=sys.stderr)
     return seconds
@@ -126,9 +131,10 @@ def time_twin(code: str, scope: dict[str, Any], rounds: int) -> float:
 
 
 def time_twins(cases: list[Case], rounds: int) -> None:
+    modules = {name: importlib.import_module(module) for name, module in MODULES.items()}
+    modules["np"].seterr(all="ignore")
     for name, shape in SHAPES.items():
-        scope: dict[str, Any] = shape._asdict()
-        exec(NUMPY_IMPORTS, scope)
+        scope: dict[str, Any] = {**modules, **shape._asdict(), "rng": modules["np"].random.default_rng(1)}
         for case in cases:
             if case.input == name and case.numpy:
                 case.peers["NumPy"] = time_twin(case.numpy, scope, rounds)

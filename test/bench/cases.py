@@ -23,7 +23,15 @@ POOL = "input_shape=[m,16,32,32], pool_size=[2,2], stride=[2,2], padding=[0,0]"
 
 SAME_NAME = ["abs", "sign", "round", "floor", "ceil", "sqrt", "exp", "log", "sin", "cos", "tan", "asin", "acos", "atan"]
 SAME_NAME += ["sinh", "cosh", "tanh"]
-AGGREGATES = {"Sums": "sum", "Means": "mean", "Mins": "min", "Maxs": "max", "Prods": "prod", "Vars": "var", "Sds": "std"}
+AGGREGATES = {
+    "Sums": "sum",
+    "Means": "mean",
+    "Mins": "min",
+    "Maxs": "max",
+    "Prods": "prod",
+    "Vars": "var",
+    "Sds": "std",
+}
 
 TABLE: list[tuple[str, str | None, str]] = [
     # Cell by cell
@@ -48,8 +56,10 @@ TABLE: list[tuple[str, str | None, str]] = [
     ("log(X, s)", "np.log(X) / np.log(s)", FLAT),
     ("is.nan(X)", "np.isnan(X).astype(float)", FLAT),
     ("is.infinite(X)", "np.isinf(X).astype(float)", FLAT),
-    *[(f"bitw{name}(L, 3)", f"(L.astype(np.int32) {op} 3).astype(float)", FLAT)
-      for name, op in [("And", "&"), ("Or", "|"), ("Xor", "^"), ("ShiftL", "<<"), ("ShiftR", ">>")]],
+    *[
+        (f"bitw{name}(L, 3)", f"(L.astype(np.int32) {op} 3).astype(float)", FLAT)
+        for name, op in [("And", "&"), ("Or", "|"), ("Xor", "^"), ("ShiftL", "<<"), ("ShiftR", ">>")]
+    ],
     ("ifelse(L, X, Y)", "np.where(L, X, Y)", FLAT),
     ("replace(target=L, pattern=2, replacement=0)", "np.where(L == 2, 0, L)", FLAT),
     ("outer(c, r, '+')", "c + r", DENSE),
@@ -149,7 +159,11 @@ TABLE: list[tuple[str, str | None, str]] = [
     ("[R, R2] = ifft(X, Y)", "fft.ifft2(Z, workers=-1)", "tiny grid frames"),
     ("[R, R2] = fft_linearized(X)", "fft.fft(X, workers=-1)", "tiny grid frames signal"),
     ("[R, R2] = ifft_linearized(X, Y)", "fft.ifft(Z, workers=-1)", "tiny grid frames signal"),
-    ("[R, R2] = stft(X, 256, 128)", "fft.fft(windows(X, 256, axis=1)[:, ::128], workers=-1)", "signal"),
+    (
+        "[R, R2] = stft(X, 256, 128)",
+        "fft.fft(tricks.sliding_window_view(X, 256, axis=1)[:, ::128], workers=-1)",
+        "signal",
+    ),
     ("einsum('ij,ij->i', X, Y)", "np.einsum('ij,ij->i', X, Y)", DENSE),
     ("einsum('ij,ji->', X, Y)", "np.einsum('ij,ji->', X, Y)", FLAT),
     ("einsum('ij,jk,ik->k', X, V, U)", "np.einsum('ij,jk,ik->k', X, V, U, optimize=True)", DENSE),

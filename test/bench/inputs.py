@@ -32,7 +32,9 @@ class Variable(NamedTuple):
 
 
 def uniform(rows: str, cols: str, seed: int) -> Variable:
-    return Variable(f"rand(rows={rows}, cols={cols}, min=-1, max=1, seed={seed})", f"rng.uniform(-1, 1, ({rows}, {cols}))")
+    return Variable(
+        f"rand(rows={rows}, cols={cols}, min=-1, max=1, seed={seed})", f"rng.uniform(-1, 1, ({rows}, {cols}))"
+    )
 
 
 def labels(rows: str, cols: str, most: str, seed: int) -> Variable:
