@@ -292,7 +292,9 @@ void check_operator(const hops::Operator& op, const Forms& forms, std::vector<Ar
     }
     if (accepted == 0) FAIL_CHECK(op.name() << " refuses the form \"" << form << "\": " << calls.back().wanted.refusal);
   }
-  CHECK(first_fault(op, calls) == "");
+  const std::string fault = first_fault(op, calls);
+  INFO(fault);
+  CHECK(fault.empty());
 }
 
 bool may_take_a_matrix(const hops::OpDef& def) {
