@@ -14,6 +14,12 @@ namespace {
 // The double that is spelled with the same digits as the float.
 double with_same_digits(float x) {
   if (!std::isfinite(x)) return x;
+  // No two decimals of six digits share a float, and most data has no more.
+  for (const double scale : {1e2, 1e4, 1e6}) {
+    if (std::abs(x) * scale >= 1e6) break;
+    const double decimal = std::rint(std::abs(x) * scale) / scale;
+    if (static_cast<float>(decimal) == std::abs(x)) return std::copysign(decimal, x);
+  }
   char digits[max_double_chars];
   const char* end = std::to_chars(digits, digits + sizeof digits, x, std::chars_format::scientific).ptr;
   return *parse_number({digits, end});
@@ -113,12 +119,7 @@ Value cell_as_scalar(ColumnType type, const FrameCell& cell) {
 }
 
 bool holds_exactly(ColumnType type, double x) {
-  if (type == ColumnType::Fp32) {
-    // Six digits always survive as a float, and most data has no more.
-    for (const double scale : {1e2, 1e4})
-      if (std::abs(x) * scale < 1e6 && static_cast<int>(std::abs(x) * scale + 0.25) / scale == std::abs(x)) return true;
-    return std::isnan(x) || with_same_digits(static_cast<float>(x)) == x;
-  }
+  if (type == ColumnType::Fp32) return std::isnan(x) || with_same_digits(static_cast<float>(x)) == x;
   if (type == ColumnType::Boolean) return x == 0 || x == 1;
   if (type == ColumnType::Int32) return x >= INT32_MIN && x <= INT32_MAX && x == static_cast<std::int32_t>(x);
   return type != ColumnType::Int64 || is_whole(x);

@@ -8,22 +8,30 @@
 
 namespace hoplop {
 
-Index CellDictionary::insert(std::size_t slot, const FrameCell& cell, std::uint64_t key) {
+Index CellDictionary::insert(Index slot, const FrameCell& cell, std::uint64_t key) {
   slots_[slot] = {key, size()};
   cells_.push_back(cell);
-  // While the table fits in the cache, a sparse one spares mispredicted probes.
-  constexpr std::size_t most_sparse_slots = 2048;
-  if (cells_.size() * (slots_.size() < most_sparse_slots ? 8 : 2) > slots_.size()) {
-    const std::vector<Slot> old = std::exchange(slots_, std::vector<Slot>(2 * slots_.size()));
-    --shift_;
-    for (const Slot& entry : old) {
-      if (entry.number == absent) continue;
-      std::size_t at = home_of(entry.key);
-      while (slots_[at].number != absent) at = (at + 1) & (slots_.size() - 1);
-      slots_[at] = entry;
-    }
-  }
+  // While the table is small, a sparse one spares mispredicted probes.
+  constexpr Index most_sparse_slots = 2048;
+  if (size() * (slots_.size() < most_sparse_slots ? 8 : 2) > slots_.size()) resize_table(2 * slots_.size());
   return size() - 1;
+}
+
+void CellDictionary::reserve(Index count) {
+  cells_.reserve(count);
+  if (2 * count > slots_.size()) resize_table(static_cast<Index>(std::bit_ceil<std::uint64_t>(2 * count)));
+}
+
+void CellDictionary::resize_table(Index slots) {
+  const Buffer<Slot> old = std::exchange(slots_, Buffer<Slot>(slots));
+  std::ranges::fill(slots_, Slot());
+  shift_ = 1 + std::countl_zero<std::uint64_t>(slots);
+  for (const Slot& entry : old) {
+    if (entry.number == absent) continue;
+    Index at = home_of(entry.key);
+    while (slots_[at].number != absent) at = (at + 1) & (slots - 1);
+    slots_[at] = entry;
+  }
 }
 
 std::int32_t java_hash(std::string_view text) {

@@ -129,20 +129,22 @@ void assign(FrameColumn& column, Index first_row, const FrameColumn& values) {
   if (column.type == ColumnType::Fp64) infer_type(column, before);
 }
 
-Frame bind_columns(std::span<const Frame* const> frames) {
-  Frame result(frames[0]->rows(), {});
-  for (const Frame* frame : frames) {
-    if (frame->rows() != result.rows())
-      throw Error("cbind needs frames with equally many rows, but they are {} and {}", frames[0]->shape(),
-                  frame->shape());
-    result.columns.insert(result.columns.end(), frame->columns.begin(), frame->columns.end());
+Frame bind_columns(Frame left, std::span<const Frame* const> right) {
+  const auto has_names = [](const Frame* frame) { return !frame->names.empty(); };
+  std::vector<std::string> names;
+  const auto add_names = [&, wanted = has_names(&left) || std::ranges::any_of(right, has_names)](const Frame& frame) {
+    for (Index c = 0; wanted && c < frame.cols(); ++c) names.push_back(frame.name(c));
+  };
+  add_names(left);
+  for (const Frame* frame : right) {
+    if (frame->rows() != left.rows())
+      throw Error("cbind needs frames with equally many rows, but they are {} and {}", left.shape(), frame->shape());
+    left.columns.insert(left.columns.end(), frame->columns.begin(), frame->columns.end());
+    add_names(*frame);
   }
-  if (std::ranges::all_of(frames, [](const Frame* frame) { return frame->names.empty(); })) return result;
-  for (const Frame* frame : frames)
-    for (Index c = 0; c < frame->cols(); ++c) result.names.push_back(frame->name(c));
-  if (std::unordered_set<std::string_view>(result.names.begin(), result.names.end()).size() < result.names.size())
-    result.names.clear();
-  return result;
+  if (std::unordered_set<std::string_view>(names.begin(), names.end()).size() < names.size()) names.clear();
+  left.names = std::move(names);
+  return left;
 }
 
 Frame bind_rows(Frame top, std::span<const Frame* const> below) {

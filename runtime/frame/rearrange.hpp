@@ -16,8 +16,8 @@ Frame pick_columns(const Frame& frame, std::span<const Index> columns);
 // Converts the cells of `values` to the column's type, unless that was only inferred and is too narrow.
 void assign(FrameColumn& column, Index first_row, const FrameColumn& values);
 
-Frame bind_columns(std::span<const Frame* const> frames);
-// Appends in place where `top` alone owns its cells, so move it in.
+// These append in place where they can, so move the first frame in.
+Frame bind_columns(Frame left, std::span<const Frame* const> right);
 Frame bind_rows(Frame top, std::span<const Frame* const> below);
 
 }  // namespace hoplop::kernels

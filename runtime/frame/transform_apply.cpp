@@ -45,6 +45,8 @@ class ColumnEncoder {
     const auto each_cell = [&](const auto& code_of) {
       for (const Index r : rows) *to++ = is_empty(column_.cells[r]) ? for_missing_ : code_of(column_.cells[r]);
     };
+    if (known_.is_large())
+      for (const Index r : rows) known_.prefetch(key_of(column_.cells[r]));
     if (plan_.coding == Coding::Recode) return each_cell([&](const FrameCell& cell) { return recode(cell); });
     if (plan_.coding == Coding::Hash) return each_cell([&](const FrameCell& cell) { return hash(column_.type, cell); });
     for (const Index r : rows) {
@@ -69,14 +71,17 @@ class ColumnEncoder {
 
   void index_texts() {
     CellSpeller spell;
-    for (Index i = 0; i < std::ssize(codes_.texts); ++i) {
-      const FrameCell& text = codes_.texts[i];
-      const auto cell = holds_text(column_.type) ? text : parse_cell(column_.type, text.text(), codes_.arena);
-      if (text.is_missing() || !cell || cell->is_missing()) continue;
-      const Index number = known_.add(key_of(*cell));
+    std::vector<FrameCell> keys = codes_.texts;
+    for (FrameCell& key : keys)
+      if (!holds_text(column_.type)) key = parse_cell(column_.type, key.text(), codes_.arena).value_or(FrameCell::missing());
+    known_.reserve(std::ssize(keys));
+    for (Index i = 0; i < std::ssize(keys); ++i) {
+      if (i + CellDictionary::lookahead < std::ssize(keys)) known_.prefetch(key_of(keys[i + CellDictionary::lookahead]));
+      if (keys[i].is_missing()) continue;
+      const Index number = known_.add(key_of(keys[i]));
       if (number == std::ssize(known_codes_))
         known_codes_.push_back(static_cast<double>(i + 1));
-      else if (spell(column_.type, *cell) == text.text())
+      else if (spell(column_.type, keys[i]) == codes_.texts[i].text())
         known_codes_[number] = static_cast<double>(i + 1);
     }
   }

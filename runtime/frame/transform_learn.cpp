@@ -23,6 +23,14 @@ struct CellCounts {
     counts[number] += times;
   }
 
+  void add_all(std::span<const FrameCell> more, std::span<const Index> times) {
+    cells.reserve(std::ssize(more));
+    for (Index i = 0; i < std::ssize(more); ++i) {
+      if (i + CellDictionary::lookahead < std::ssize(more)) cells.prefetch(more[i + CellDictionary::lookahead]);
+      add(more[i], times[i]);
+    }
+  }
+
   CellDictionary cells;
   std::vector<Index> counts;
 };
@@ -87,13 +95,14 @@ class ColumnLearner {
     const bool is_text = holds_text(column_.type);
     const auto count = [&](Extent rows) {
       CellCounts counted{CellDictionary(is_text), {}};
-      for (const FrameCell& cell : std::span(column_.cells).subspan(rows.begin, rows.size()))
+      for (Index r = rows.begin; r < rows.end; ++r) {
+        if (r + CellDictionary::lookahead < rows.end) counted.cells.prefetch(column_.cells[r + CellDictionary::lookahead]);
+        const FrameCell& cell = column_.cells[r];
         if (is_text ? !cell.text().empty() : !cell.is_missing()) counted.add(cell, 1);
+      }
       return counted;
     };
-    const auto merge = [](CellCounts& left, const CellCounts& right) {
-      for (Index i = 0; i < right.cells.size(); ++i) left.add(right.cells.cells()[i], right.counts[i]);
-    };
+    const auto merge = [](CellCounts& left, const CellCounts& right) { left.add_all(right.cells.cells(), right.counts); };
     CellCounts counted =
         parallel_reduce({0, frame_.rows()}, std::max(cells_per_task, ceil_div(frame_.rows(), parts)), count, merge);
     if (is_text) {
@@ -101,11 +110,12 @@ class ColumnLearner {
       return;
     }
     CellSpeller spell;
-    for (Index i = 0; i < counted.cells.size(); ++i) {
-      FrameCell cell = counted.cells.cells()[i];
+    std::vector<FrameCell> spelled = counted.cells.cells();
+    for (FrameCell& cell : spelled) {
       if (holds_reals(column_.type)) cell = FrameCell::of_real(cell.real() + 0.0);  // The two zeros are one.
-      texts_.add(codes_.arena.put(spell(column_.type, cell)), counted.counts[i]);
+      cell = codes_.arena.put(spell(column_.type, cell));
     }
+    texts_.add_all(spelled, counted.counts);
   }
 
   void merge_texts(Team& team) {

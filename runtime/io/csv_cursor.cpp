@@ -37,10 +37,16 @@ std::string_view CsvCursor::quoted_field(Index column) {
   return unescaped_.empty() ? std::string_view(begin, end) : unescaped_;
 }
 
-std::vector<std::string> CsvCursor::record() {
+std::vector<std::string> CsvCursor::record(std::size_t most) {
   std::vector<std::string> fields;
   do fields.emplace_back(field(std::ssize(fields) + 1));
-  while (record_goes_on());
+  while (record_goes_on() && fields.size() < most);
+  finish_record(std::ssize(fields));
+  return fields;
+}
+
+Index CsvCursor::finish_record(Index fields) {
+  while (record_goes_on()) field(++fields);
   return fields;
 }
 

@@ -39,7 +39,10 @@ class CsvCursor {
     while (end > begin && is_blank(end[-1])) --end;
     return {begin, end};
   }
-  std::vector<std::string> record();
+  // The first `most` fields of the next record.
+  std::vector<std::string> record(std::size_t most = SIZE_MAX);
+  // Passes the rest of a record of which `fields` were read, and returns how many it has.
+  Index finish_record(Index fields);
 
   // Goes on after a field that ends at a separator or a line end.
   void end_field(const char* end) {

@@ -16,12 +16,12 @@ using Record = std::vector<std::string>;
 // The first records as one separator would split them.
 struct Sample {
   Sample(const LoadedText& head, std::string_view separator) : sep(separator) {
-    constexpr std::size_t most_records = 100;
+    constexpr std::size_t most_records = 100, most_fields = 10000;
     std::map<std::size_t, int> widths;
     try {
       CsvCursor cursor(head, sep);
       while (cursor.skip_blank_lines(), !cursor.at_end() && records.size() < most_records) {
-        Record record = cursor.record();
+        Record record = cursor.record(most_fields);
         if (record[0] == replacements_marker || record[0] == distinct_counts_marker) continue;
         ++widths[records.emplace_back(std::move(record)).size()];
       }

@@ -13,9 +13,10 @@ constexpr Index head_bytes = Index{1} << 15;
 
 // The first lines from `start` on: enough to hold the header, the notes and a row, if the file has them.
 LoadedText load_head(const InputFile& file, Index start, std::string_view sep) {
-  for (Index size = head_bytes;; size *= 4) {
+  for (Index size = head_bytes;;) {
     LoadedText head(file, lines_starting_in(file, {start, start + size}));
-    if (head.bytes().end == file.size() || count_records(head, sep, false).filled > 4) return head;
+    if (head.bytes().end == file.size() || count_records(head, sep, false).filled > 3) return head;
+    size = 2 * head.bytes().size();
   }
 }
 
@@ -66,7 +67,11 @@ Index read_top(const Source& source, const InputFile& file, CsvLayout& layout) {
   read_notes(cursor, layout.notes);
   const Index rows_start = head.offset_of(cursor.position());
   cursor.skip_blank_lines();
-  layout.cols = std::ssize(layout.names.empty() && !cursor.at_end() ? cursor.record() : layout.names);
+  layout.cols = std::ssize(layout.names);
+  if (layout.names.empty() && !cursor.at_end()) {
+    cursor.field(1);
+    layout.cols = cursor.finish_record(1);
+  }
   if (layout.cols == 0) layout.cols = source.options.cols.value_or(std::max<Index>(std::ssize(layout.notes), 1));
   if (!layout.notes.empty() && std::ssize(layout.notes) != layout.cols)
     file.fail(

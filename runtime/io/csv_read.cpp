@@ -67,7 +67,7 @@ class PieceParser {
   }
 
   [[noreturn]] void fail_width(Index fields) {
-    while (cursor_.record_goes_on()) cursor_.field(++fields);
+    fields = cursor_.finish_record(fields);
     text_.fail(
         record_start_, 0,
         fmt::format("there {} {} field{} here, but {} in the first line (with sep={})", fields == 1 ? "is" : "are",

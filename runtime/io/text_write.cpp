@@ -10,7 +10,7 @@
 namespace hoplop::io {
 namespace {
 
-constexpr Index cells_per_piece = piece_bytes / 16;
+constexpr Index cells_per_piece = piece_bytes / 32;
 
 // Calls `write_row(r, piece)` for every row, in pieces that hold about the same amount of work.
 template <class WriteRow>
