@@ -211,7 +211,8 @@ constexpr OpDef entries[] = {
               [](Args& args) { return Value(args.as<Frame>(0).rows() * args.as<Frame>(0).cols()); }),
     on_frames("[]", "-> frame", slice),
     on_frames("[]=", "-> frame", assign),
-    on_frames("cbind", "-> frame", [](Args& args) { return Value(kernels::bind_columns(take_frame(args, 0), frames_from(args, 1))); }),
+    on_frames("cbind", "-> frame",
+              [](Args& args) { return Value(kernels::bind_columns(take_frame(args, 0), frames_from(args, 1))); }),
     on_frames("rbind", "-> frame",
               [](Args& args) { return Value(kernels::bind_rows(take_frame(args, 0), frames_from(args, 1))); }),
     on_frames(

@@ -73,10 +73,12 @@ class ColumnEncoder {
     CellSpeller spell;
     std::vector<FrameCell> keys = codes_.texts;
     for (FrameCell& key : keys)
-      if (!holds_text(column_.type)) key = parse_cell(column_.type, key.text(), codes_.arena).value_or(FrameCell::missing());
+      if (!holds_text(column_.type))
+        key = parse_cell(column_.type, key.text(), codes_.arena).value_or(FrameCell::missing());
     known_.reserve(std::ssize(keys));
     for (Index i = 0; i < std::ssize(keys); ++i) {
-      if (i + CellDictionary::lookahead < std::ssize(keys)) known_.prefetch(key_of(keys[i + CellDictionary::lookahead]));
+      if (i + CellDictionary::lookahead < std::ssize(keys))
+        known_.prefetch(key_of(keys[i + CellDictionary::lookahead]));
       if (keys[i].is_missing()) continue;
       const Index number = known_.add(key_of(keys[i]));
       if (number == std::ssize(known_codes_))

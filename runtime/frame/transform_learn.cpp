@@ -96,13 +96,16 @@ class ColumnLearner {
     const auto count = [&](Extent rows) {
       CellCounts counted{CellDictionary(is_text), {}};
       for (Index r = rows.begin; r < rows.end; ++r) {
-        if (r + CellDictionary::lookahead < rows.end) counted.cells.prefetch(column_.cells[r + CellDictionary::lookahead]);
+        if (r + CellDictionary::lookahead < rows.end)
+          counted.cells.prefetch(column_.cells[r + CellDictionary::lookahead]);
         const FrameCell& cell = column_.cells[r];
         if (is_text ? !cell.text().empty() : !cell.is_missing()) counted.add(cell, 1);
       }
       return counted;
     };
-    const auto merge = [](CellCounts& left, const CellCounts& right) { left.add_all(right.cells.cells(), right.counts); };
+    const auto merge = [](CellCounts& left, const CellCounts& right) {
+      left.add_all(right.cells.cells(), right.counts);
+    };
     CellCounts counted =
         parallel_reduce({0, frame_.rows()}, std::max(cells_per_task, ceil_div(frame_.rows(), parts)), count, merge);
     if (is_text) {

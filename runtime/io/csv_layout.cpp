@@ -15,7 +15,8 @@ constexpr Index head_bytes = Index{1} << 15;
 LoadedText load_head(const InputFile& file, Index start, std::string_view sep) {
   for (Index size = head_bytes;;) {
     LoadedText head(file, lines_starting_in(file, {start, start + size}));
-    if (head.bytes().end == file.size() || count_records(head, sep, false).filled > 3) return head;
+    if (head.bytes().end == file.size()) return head;
+    if (const RecordCount count = count_records(head, sep, false); count.filled - count.ends_in_quotes > 3) return head;
     size = 2 * head.bytes().size();
   }
 }
