@@ -99,7 +99,9 @@ def faults(case: Case, run: subprocess.CompletedProcess[str]) -> Iterator[str]:
     if run.returncode != status:
         yield f"exit status {run.returncode}, not {status}: {run.stderr:.500}"
     lines = [f"{case.script.name}:{text.removeprefix('line').strip()}:" for text in case.all("fails") if text]
-    yield from (f"stderr lacks {text!r}: {run.stderr:.500}" for text in lines + case.all("error") if text not in run.stderr)
+    yield from (
+        f"stderr lacks {text!r}: {run.stderr:.500}" for text in lines + case.all("error") if text not in run.stderr
+    )
     if case.all("quiet") and run.stderr:
         yield f"stderr is not empty: {run.stderr:.500}"
     yield from output_faults(case, run.stdout)
@@ -134,7 +136,9 @@ def first_fault(case: Case, command: list[str], seconds: int) -> str | None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("paths", nargs="*", type=Path, default=[Path(__file__).parent / "scripts"], help="cases or folders")
+    parser.add_argument(
+        "paths", nargs="*", type=Path, default=[Path(__file__).parent / "scripts"], help="cases or folders"
+    )
     parser.add_argument("--hoplop", type=Path, required=True, help="the program to test")
     parser.add_argument("--ranks", type=int, help="run under mpirun on this many ranks, with -exec mpi")
     parser.add_argument("--options", default="", help="more words for every run, as in --options='-blocksize 2'")
