@@ -39,9 +39,25 @@ void run_script(Options& options) {
   if (options.report_memory) write_output(memory_report());
 }
 
+// A library file starts with a comment on its function.
+std::string leading_comment(std::string_view text) {
+  std::string comment;
+  while (text.starts_with('#')) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    comment.append(line.substr(line.starts_with("# ") ? 2 : 1)) += '\n';
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+  }
+  return comment;
+}
+
 std::string help_on(const std::string& name) {
   if (const auto help = hops::builtin_help(name)) return *help;
-  throw Error("there is no native builtin '{}'{}", name, suggest(name, hops::operator_names()));
+  Modules modules({});
+  if (const Module* library = modules.library(name)) return leading_comment(read_script(library->path));
+  const std::vector<std::string> bundled = modules.library_names();
+  std::vector<std::string_view> known = hops::operator_names();
+  known.insert(known.end(), bundled.begin(), bundled.end());
+  throw Error("there is no builtin '{}'{}", name, suggest(name, known));
 }
 
 void act(Options& options) {

@@ -54,7 +54,7 @@ constexpr Spec specs[] = {
     {"mem", "", "report the peak memory"},
     {"config", "FILE", "read SystemDS's XML settings"},
     {"version", "", "print the version"},
-    {"help", "[NAME]", "print this text, or the signature of a builtin"},
+    {"help", "[NAME]", "print this text, or what a builtin takes and gives"},
     {"clean", "", "", Support::Ignored},
     {"seed", "N", "", Support::Ignored},
     {"debug", "", "", Support::Ignored},

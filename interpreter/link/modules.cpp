@@ -56,8 +56,9 @@ std::optional<fs::path> Modules::search(const fs::path& wanted) {
   return std::nullopt;
 }
 
-Module& Modules::add(std::string name, std::string text) {
+Module& Modules::add(std::string name, std::string text, bool is_bundled) {
   SourceFile& file = source_map().add(std::move(name), std::move(text));
+  file.is_bundled = is_bundled;
   Module& module = modules_.emplace_back(Module{.path = file.name, .syntax = parse(file)});
   for (const ast::Function& syntax : module.syntax.functions) {
     const auto [entry, is_new] = module.functions.try_emplace(syntax.name, Function{&syntax, &module});
@@ -72,7 +73,9 @@ Module& Modules::open(const fs::path& path) {
   std::error_code unresolved;
   const fs::path real = fs::canonical(path, unresolved);
   Module*& module = by_file_[unresolved ? path : real];
-  if (!module) module = &add(path.string(), read_script(path));
+  if (!module)
+    module =
+        &add(path.string(), read_script(path), real.string().starts_with((folders().back() / "builtin/").string()));
   return *module;
 }
 
@@ -99,7 +102,7 @@ void Modules::load_imports() {
 }
 
 Module& Modules::load_main(std::string name, std::string text) {
-  Module& module = add(std::move(name), std::move(text));
+  Module& module = add(std::move(name), std::move(text), false);
   load_imports();
   return module;
 }

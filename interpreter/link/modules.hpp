@@ -35,7 +35,7 @@ class Modules {
  private:
   const std::vector<std::filesystem::path>& folders();
   std::optional<std::filesystem::path> search(const std::filesystem::path& wanted);
-  Module& add(std::string name, std::string text);
+  Module& add(std::string name, std::string text, bool is_bundled);
   Module& open(const std::filesystem::path& path);
   void load_imports();
   void import(Module& module, const ast::Import& import);

@@ -92,7 +92,7 @@ std::string SourceMap::describe_statement(Location where) const {
   return start.line == place.line ? "" : fmt::format("\n  in the statement that starts at {}", start.with_column());
 }
 
-std::string SourceMap::describe_calls(Location where, std::span<const CallSite> calls) const {
+std::vector<CallSite> SourceMap::with_inlined(Location where, std::span<const CallSite> calls) const {
   std::vector<CallSite> stack;
   const auto add_inlined = [&](Location place) {
     for (; const Inlined* frame = as_inlined(place); place = frame->call.where) stack.push_back(frame->call);
@@ -102,6 +102,10 @@ std::string SourceMap::describe_calls(Location where, std::span<const CallSite> 
     stack.push_back(call);
     add_inlined(call.where);
   }
+  return stack;
+}
+
+std::string SourceMap::describe_calls(std::span<const CallSite> stack) const {
   constexpr std::size_t shown = 10;  // At each end.
   std::string text;
   for (std::size_t i = 0; i < stack.size(); ++i) {
@@ -117,9 +121,17 @@ std::string SourceMap::describe_calls(Location where, std::span<const CallSite> 
 std::string SourceMap::report(const Error& error, std::span<const CallSite> calls) const {
   if (error.where() == Location::Unknown) return fmt::format("hoplop: error: {}", error.what());
   const std::lock_guard lock(mutex_);
-  const Position place = position(error.where());
-  return fmt::format("{}: error: {}{}{}{}", place.with_column(), error.what(), place.quoted(),
-                     describe_statement(error.where()), describe_calls(error.where(), calls));
+  const std::vector<CallSite> all_calls = with_inlined(error.where(), calls);
+  std::span<const CallSite> stack = all_calls;
+  Location where = error.where();
+  std::string origin;
+  for (; position(where).file->is_bundled && !stack.empty(); stack = stack.subspan(1)) {
+    origin = fmt::format("\n  raised inside the library, at {}", position(error.where()).with_column());
+    where = stack.front().where;
+  }
+  const Position place = position(where);
+  return fmt::format("{}: error: {}{}{}{}{}", place.with_column(), error.what(), place.quoted(), origin,
+                     describe_statement(where), describe_calls(stack));
 }
 
 SourceMap& source_map() {

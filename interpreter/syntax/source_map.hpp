@@ -18,6 +18,7 @@ struct SourceFile {
   std::uint32_t base = 0;  // The Location of the first byte.
   std::vector<std::uint32_t> line_starts;
   std::vector<Location> statement_starts;  // Ascending; the parser adds them.
+  bool is_bundled = false;                 // Part of Hoplop's own library.
 
   Location at(std::size_t offset) const { return static_cast<Location>(base + offset); }
 };
@@ -42,6 +43,7 @@ class SourceMap {
   // "fit.dml:7:9".
   std::string describe_with_column(Location where) const;
   // The whole message, with the source line, a caret, and the calls that led there, innermost first.
+  // An error inside the bundled library is shown at the user's call of it.
   std::string report(const Error& error, std::span<const CallSite> calls) const;
 
  private:
@@ -63,7 +65,8 @@ class SourceMap {
   Location in_file(Location where) const;
   Position position(Location where) const;
   std::string describe_statement(Location where) const;
-  std::string describe_calls(Location where, std::span<const CallSite> calls) const;
+  std::vector<CallSite> with_inlined(Location where, std::span<const CallSite> calls) const;
+  std::string describe_calls(std::span<const CallSite> stack) const;
 
   mutable std::mutex mutex_;  // `eval` loads files while other threads run.
   std::deque<SourceFile> files_;
