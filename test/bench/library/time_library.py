@@ -4,7 +4,7 @@
     time_library.py --hoplop build/hoplop --systemds PATH --python PATH --cache peers.json
 
 Only the training call is timed, once, in a fresh process. Each contender gets the same data, and its model is scored
-by the same loss. SystemDS runs with code generation and native BLAS on. `--python` needs scikit-learn and Polars.
+by the same loss. `--python` needs scikit-learn and Polars.
 """
 
 import argparse
@@ -18,7 +18,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-TUNED = "<root><sysds.codegen.enabled>true</sysds.codegen.enabled><sysds.native.blas>auto</sysds.native.blas></root>"
+TUNINGS = {
+    "codegen": "<sysds.codegen.enabled>true</sysds.codegen.enabled>",
+    "blas": "<sysds.native.blas>auto</sysds.native.blas>",
+}
 SCORES = "(cbind(X, matrix(1, nrow(X), 1)) %*% B)"
 TYPES = "ctypes=cbind(matrix(1, 1, ncol(X)), matrix(2, 1, 1))"
 
@@ -107,7 +110,7 @@ def run(contender: str, name: str, rows: int, storage: str, options: argparse.Na
     data = DATA.format(data=case.data, rows=rows, sparse=str(storage == "sparse").upper())
     with tempfile.TemporaryDirectory() as folder:
         shutil.copy(HERE / "data.dml", folder)
-        Path(folder, "tuned.xml").write_text(TUNED)
+        Path(folder, "tuned.xml").write_text(f"<root>{''.join(TUNINGS[part] for part in options.tuning)}</root>")
 
         def output(command: str, *arguments: str) -> str:
             line = [*words(command), *arguments]
@@ -150,8 +153,9 @@ def main() -> None:
     for contender in ("hoplop", "systemds", "python"):
         parser.add_argument(f"--{contender}", required=contender == "hoplop", help="the command that starts it")
     parser.add_argument("--rows", type=int, nargs="+", default=[10_000, 1_000_000])
+    parser.add_argument("--tuning", nargs="*", choices=TUNINGS, default=list(TUNINGS), help="SystemDS's (default: all)")
     parser.add_argument("--limit", type=int, default=60, help="seconds for one process")
-    parser.add_argument("--cache", type=Path, help="a JSON file that keeps the peers' results between runs")
+    parser.add_argument("--cache", type=Path, help="a JSON file that keeps the peers' results for one tuning")
     options = parser.parse_args()
 
     cache = json.loads(options.cache.read_text()) if options.cache and options.cache.exists() else {}
