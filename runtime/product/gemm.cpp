@@ -133,7 +133,7 @@ void multiply(const Panel& a, const Panel& b, double* out, Index out_step, GemmO
   if (b.cols == 1 && out_step == 1 && b.row_step == 1 && a.col_step == 1 && a.cols > 1 && !options.accumulate)
     return multiply_by_vector(a, b.data, out);
   // With few rows to share it, b is read once from memory, and that is fastest along its rows.
-  const bool streams_b = a.rows < 4 && b.cols > 2 * tile_cols && b.col_step == 1;
+  const bool streams_b = a.rows < 4 && b.row_step > 2 * tile_cols && b.col_step == 1;
   const Index depth = streams_b ? 16 : block_depth;
   for (Index k = 0; k < a.cols; k += depth, options.accumulate = true) {
     const Extent inner{k, std::min(a.cols, k + depth)};
