@@ -72,7 +72,7 @@ Matrix slice_sparse(const Matrix& x, Region region) {
   const auto part = [&](Index r) { return rows[region.rows.begin + r].within(region.cols); };
   Csr csr = Csr::build(
       region.rows.size(), x.nonzeros() / x.rows(), [&](Index r) { return part(r).size; },
-      [&](Index r, Column* columns, double* values) { part(r).copy_to(columns, values, -region.cols.begin); });
+      [&](Index r, Column* columns, double* values) { copy_piece(part(r), columns, values, -region.cols.begin); });
   return Matrix(region.rows.size(), region.cols.size(), std::move(csr)).in_best_format();
 }
 

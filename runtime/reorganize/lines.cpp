@@ -69,7 +69,9 @@ Matrix pick_sparse_columns(const Matrix& x, const Buffer<Index>& columns) {
   const Csr& csr = x.csr();
   const auto count = [&](Index r) {
     const SparseRow row = csr.row(r);
-    return std::count_if(row.columns, row.columns + row.size, [&](Column c) { return new_number[c] > 0; });
+    Index kept = 0;
+    for (Index i = 0; i < row.size; ++i) kept += new_number[row.columns[i]] > 0;
+    return kept;
   };
   const auto fill = [&](Index r, Column* to_columns, double* to_values) {
     const SparseRow row = csr.row(r);

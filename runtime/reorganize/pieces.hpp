@@ -28,6 +28,19 @@ void copy_runs(Extent rows, Index width, const Source& source, double* to, Index
   if (width == 1) each_row([](double* target, const double* from) { *target = *from; });
 }
 
+// As `SparseRow::copy_to`, and faster for a long piece.
+inline void copy_piece(SparseRow piece, Column* columns, double* values, Index shift) {
+  if (piece.size < 16) return piece.copy_to(columns, values, shift);
+  std::memcpy(values, piece.values, piece.size * sizeof(double));
+  std::memcpy(columns, piece.columns, piece.size * sizeof(Column));
+  if (shift == 0) return;
+  const auto by = static_cast<Column>(shift);
+  Index i = 0;
+  for (; i + 8 <= piece.size; i += 8)  // In runs that the compiler turns into SIMD.
+    for (int j = 0; j < 8; ++j) columns[i + j] += by;
+  for (; i < piece.size; ++i) columns[i] += by;
+}
+
 // Builds sparse rows for which `for_each_piece(r, visit)` calls `visit(piece, shift)` from left to right.
 // `nonzeros` is a rough total.
 template <class Pieces>
@@ -39,7 +52,7 @@ Csr join_pieces(Index rows, Index nonzeros, const Pieces& for_each_piece) {
   };
   return Csr::build(rows, nonzeros / (rows + 1), count, [&](Index r, Column* columns, double* values) {
     for_each_piece(r, [&](SparseRow piece, Index shift) {
-      piece.copy_to(columns, values, shift);
+      copy_piece(piece, columns, values, shift);
       columns += piece.size;
       values += piece.size;
     });

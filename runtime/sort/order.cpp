@@ -9,9 +9,6 @@
 namespace hoplop::kernels {
 namespace {
 
-// Negating reverses the order and, unlike inverting, keeps the low bits of round numbers zero.
-SortKey directed(SortKey key, bool decreasing) { return decreasing ? 0 - key : key; }
-
 Buffer<SortKey> column_keys(const Matrix& x, Index column, bool decreasing) {
   Buffer<SortKey> keys(x.rows());
   parallel_for(x.rows(), cells_per_task / 2, [&, to = keys.data(), column, decreasing](Extent part) {
@@ -59,13 +56,7 @@ Buffer<Index> row_order(const Matrix& x, std::span<const Index> by, bool decreas
 
 Matrix sort_rows(const Matrix& x, std::span<const Index> by, bool decreasing) {
   if (x.cols() > 1) return pick_rows(x, row_order(x, by, decreasing));
-  Buffer<SortKey> keys = column_keys(x, 0, decreasing);
-  sort_keys(keys.data(), keys.size());
-  Buffer<double> cells(x.rows());
-  parallel_for(x.rows(), cells_per_task, [=, from = keys.data(), to = cells.data()](Extent part) {
-    for (Index r = part.begin; r < part.end; ++r) to[r] = cell_of(directed(from[r], decreasing));
-  });
-  return {x.rows(), 1, std::move(cells)};
+  return {x.rows(), 1, sorted_cells(x.dense().cells(), x.rows(), decreasing)};
 }
 
 Matrix to_row_numbers(const Buffer<Index>& positions) {

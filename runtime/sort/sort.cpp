@@ -3,7 +3,9 @@
 #include <hwy/contrib/sort/vqsort.h>
 
 #include <algorithm>
+#include <cstring>
 #include <numeric>
+#include <tuple>
 
 #include "runtime/base/partition.hpp"
 
@@ -21,11 +23,12 @@ class Ranges {
  public:
   static constexpr Index count = 514;
 
-  Ranges(const SortKey* keys, Index key_count) : least_(keys[0]) {
+  template <class Key>
+  Ranges(const Key& key, Index key_count) : least_(key(0)) {
     SortKey most = least_;
     for (int i = 1; i < 256; ++i) {
-      least_ = std::min(least_, keys[scattered_position(i, key_count)]);
-      most = std::max(most, keys[scattered_position(i, key_count)]);
+      least_ = std::min(least_, key(scattered_position(i, key_count)));
+      most = std::max(most, key(scattered_position(i, key_count)));
     }
     shift_ = std::max(0, static_cast<int>(std::bit_width(most - least_)) - 9);
   }
@@ -41,20 +44,32 @@ class Ranges {
 
 bool is_worth_dealing(Index count) { return count >= 4 * cells_per_task && thread_count() > 1; }
 
-// Writes each `item(i)` to `to`, grouped by the range that `keys[i]` is in.
-template <class Item>
-Partition deal(const SortKey* keys, Index count, const Item& item, SortKey* to) {
-  const Ranges ranges(keys, count);
-  Partition partition(count, Ranges::count, [=](Extent items, Index* counts) {
-    const Ranges local = ranges;  // In registers, which the stores cannot change.
-    for (Index i = items.begin; i < items.end; ++i) ++counts[local.part_of(keys[i])];
+// Writes each `item(i)` to `to`, grouped by the range that `key(i)` is in.
+template <class Key, class Item>
+Partition deal(Index count, const Key& key, const Item& item, SortKey* to) {
+  // The loops work on copies, which stay in registers because the stores cannot change them.
+  const std::tuple shared(Ranges(key, count), key, item);
+  Partition partition(count, Ranges::count, [&](Extent items, Index* counts) {
+    const auto [ranges, key_at, item_at] = shared;
+    for (Index i = items.begin; i < items.end; ++i) ++counts[ranges.part_of(key_at(i))];
   });
-  partition.scatter([=](Extent items, Index* places) {
-    const Ranges local = ranges;
-    const Item local_item = item;
-    for (Index i = items.begin; i < items.end; ++i) to[places[local.part_of(keys[i])]++] = local_item(i);
+  partition.scatter([&shared, to](Extent items, Index* places) {
+    const auto [ranges, key_at, item_at] = shared;
+    for (Index i = items.begin; i < items.end; ++i) {
+      const SortKey part = ranges.part_of(key_at(i)), moved = item_at(i);
+      to[places[part]++] = moved;
+    }
   });
   return partition;
+}
+
+// Puts the items into `to`, and has `finish` sort each part of them, which for a few items is all.
+template <class Key, class Item>
+void sort_into(Index count, const Key& key, const Item& item, SortKey* to, FunctionRef<void(Extent)> finish) {
+  if (is_worth_dealing(count))
+    return deal(count, key, item, to).for_each_bucket([&](Index /*unused*/, Extent part) { finish(part); });
+  for (Index i = 0; i < count; ++i) to[i] = item(i);
+  finish({0, count});
 }
 
 // A part that has too many of all the keys for one thread is dealt again.
@@ -94,12 +109,25 @@ void sort_keys(SortKey* keys, Index count) {
   if (std::is_sorted(keys, keys + count)) return;
   if (!is_worth_dealing(count)) return sort_serially(keys, count);
   Buffer<SortKey> dealt(count);
-  deal(
-      keys, count, [=](Index i) { return keys[i]; }, dealt.data())
-      .for_each_bucket([&](Index /*unused*/, Extent part) {
-        std::copy_n(dealt.data() + part.begin, part.size(), keys + part.begin);
-        sort_part(keys + part.begin, part.size(), count);
-      });
+  const auto key = [=](Index i) { return keys[i]; };
+  sort_into(count, key, key, dealt.data(), [&](Extent part) {
+    std::copy_n(dealt.data() + part.begin, part.size(), keys + part.begin);
+    sort_part(keys + part.begin, part.size(), count);
+  });
+}
+
+Buffer<double> sorted_cells(const double* cells, Index count, bool decreasing) {
+  Buffer<double> sorted(count);
+  auto* keys = reinterpret_cast<SortKey*>(sorted.data());
+  const auto key = [=](Index i) { return directed(key_of(cells[i]), decreasing); };
+  sort_into(count, key, key, keys, [=](Extent part) {
+    sort_part(keys + part.begin, part.size(), count);
+    for (Index i = part.begin; i < part.end; ++i) {
+      const double cell = cell_of(directed(keys[i], decreasing));
+      std::memcpy(keys + i, &cell, sizeof cell);
+    }
+  });
+  return sorted;
 }
 
 // Each position rides in the low bits of its key, which sorts twice as fast as pairs do. Where that pushes out bits
@@ -119,7 +147,7 @@ Buffer<Index> stable_order(const SortKey* keys, Index count) {
     return (keys[i] - least) >> dropped << position_bits | static_cast<SortKey>(i);
   };
   auto* packed = reinterpret_cast<SortKey*>(order.data());
-  const auto finish = [&](Index /*unused*/, Extent part) {
+  const auto finish = [&](Extent part) {
     SortKey* first = packed + part.begin;
     sort_part(first, part.size(), count);
     const auto break_tie = [&](Extent run) {
@@ -131,12 +159,8 @@ Buffer<Index> stable_order(const SortKey* keys, Index count) {
           part.size(), [=](Index i) { return first[i] >> position_bits; }, break_tie);
     std::transform(first, first + part.size(), first, [=](SortKey item) { return item & position_mask; });
   };
-  if (is_worth_dealing(count)) {
-    deal(keys, count, pack, packed).for_each_bucket(finish);
-  } else {
-    for (Index i = 0; i < count; ++i) packed[i] = pack(i);
-    finish(0, {0, count});
-  }
+  sort_into(
+      count, [=](Index i) { return keys[i]; }, pack, packed, finish);
   return order;
 }
 

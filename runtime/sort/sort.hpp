@@ -28,6 +28,9 @@ inline double cell_of(SortKey key) {
   return std::bit_cast<double>(((offset ^ negative) - negative) | (offset & sign));
 }
 
+// Negating reverses the order and, unlike inverting, keeps the low bits of round numbers zero.
+inline SortKey directed(SortKey key, bool decreasing) { return decreasing ? 0 - key : key; }
+
 Buffer<SortKey> keys_of(const double* cells, Index count);
 
 // The place of sample number `i` among `count` items: evenly spread, and in step with no pattern in the data.
@@ -38,6 +41,8 @@ inline Index scattered_position(std::uint64_t i, Index count) {
 
 // Sorts in place, with all threads if there are many keys.
 void sort_keys(SortKey* keys, Index count);
+
+Buffer<double> sorted_cells(const double* cells, Index count, bool decreasing = false);
 
 // The positions of the keys in ascending order of key; equal keys keep their order.
 Buffer<Index> stable_order(const SortKey* keys, Index count);

@@ -136,7 +136,9 @@ void write_in_hash_order(Cells cells, std::span<Appearance> firsts, double* to) 
   const Index count = std::ssize(firsts);
   const SortKey buckets = std::max<SortKey>(16, std::bit_ceil(static_cast<SortKey>(ceil_div(4 * count, 3))));
   const SortKey position_mask = (SortKey{1} << position_bits(cells)) - 1;
-  for (Appearance& first : firsts) first &= (buckets << position_bits(cells)) - 1;
+  parallel_for(count, cells_per_task, [=, kept = (buckets << position_bits(cells)) - 1](Extent part) {
+    for (Index i = part.begin; i < part.end; ++i) firsts[i] &= kept;
+  });
   sort_keys(firsts.data(), count);
   parallel_for(count, cells_per_task / 4, [=](Extent part) {
     constexpr Index ahead = 64;

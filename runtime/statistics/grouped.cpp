@@ -1,11 +1,12 @@
 #include "runtime/statistics/grouped.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 
 #include "runtime/base/error.hpp"
-#include "runtime/base/parallel.hpp"
+#include "runtime/base/partition.hpp"
 #include "runtime/matrix/triples.hpp"
 #include "runtime/statistics/scan.hpp"
 #include "runtime/statistics/weighted_column.hpp"
@@ -54,6 +55,123 @@ Index group_of(double label, Index groups) {
   return nudged < static_cast<double>(groups + 1) ? static_cast<Index>(nudged) - 1 : -1;
 }
 
+// Some rows, and the groups that they may belong to.
+struct Members {
+  Extent positions;
+  const Index* rows;  // By position; null if the positions are the rows.
+  Extent groups;
+
+  Index row(Index position) const { return rows ? rows[position] : position; }
+};
+
+// The accumulators of some groups, into which each cell's `term(value, place in the result)` is fed.
+template <class Accumulator, class Term>
+class Partial {
+ public:
+  Partial(const Matrix& x, const WeightedColumn& labels, Members members, const Term& term, bool with_sizes)
+      : groups_(members.groups), cols_(x.cols()) {
+    const Index count = groups_.size() * cols_;
+    cells_ = Buffer<Accumulator>(count);
+    sizes_ = Buffer<double>::zeros(with_sizes || x.is_sparse() ? groups_.size() : 0);
+    if constexpr (std::is_same_v<Accumulator, Total> && std::is_same_v<Term, Itself>) {
+      if (x.is_dense() && cols_ >= 4 && !labels.weights()) {
+        add_with_simd(x, labels, members);
+        return;
+      }
+    }
+    std::fill_n(cells_.data(), count, Accumulator{});
+    if (x.is_sparse())
+      add_sparse(x.csr(), labels, members, term);
+    else
+      add_dense(x.cells(), labels, members, term);
+  }
+
+  void merge(const Partial& more) {
+    for (Index i = 0; i < cells_.size(); ++i) cells_[i].merge(more.cells_[i]);
+    for (Index i = 0; i < sizes_.size(); ++i) sizes_[i] += more.sizes_[i];
+    for (Index i = 0; i < stored_weights_.size(); ++i) stored_weights_[i] += more.stored_weights_[i];
+  }
+
+  // Writes these groups' part of the whole result.
+  void finish(const Term& term, double* values, double* sizes) {
+    const Index first = groups_.begin * cols_;
+    for (Index group = 0, i = 0; group < groups_.size() && !stored_weights_.empty(); ++group) {
+      for (Index c = 0; c < cols_; ++c, ++i) {
+        const double weight_of_zeros = sizes_[group] - stored_weights_[i];
+        if (weight_of_zeros != 0) cells_[i].add(term(0, first + i), weight_of_zeros);
+      }
+    }
+    std::transform(cells_.begin(), cells_.end(), values + first, [](const Accumulator& cell) { return cell.result(); });
+    std::copy(sizes_.begin(), sizes_.end(), sizes + groups_.begin);
+  }
+
+ private:
+  // Calls `add(row, group among these, weight)`.
+  template <class Add>
+  void for_each_member(const WeightedColumn& labels, Members members, const Add& add) {
+    const double *label = labels.values(), *weights = labels.weights();
+    double* sizes = sizes_.empty() ? nullptr : sizes_.data();
+    for (Index i = members.positions.begin; i < members.positions.end; ++i) {
+      const Index r = members.row(i), group = group_of(label[r], members.groups.end) - members.groups.begin;
+      if (group < 0) continue;
+      const double weight = weights ? weights[r] : 1;
+      if (sizes) sizes[group] += weight;
+      add(r, group, weight);
+    }
+  }
+
+  void add_dense(const double* x, const WeightedColumn& labels, Members members, const Term& term) {
+    Accumulator* cells = cells_.data();
+    const Index cols = cols_, first = groups_.begin * cols_, groups = groups_.size();
+    if (cols > 1 || members.rows)
+      return for_each_member(labels, members, [=](Index r, Index group, double weight) {
+        for (Index c = 0, i = group * cols; c < cols; ++c, ++i) cells[i].add(term(x[r * cols + c], first + i), weight);
+      });
+    const auto add = [=](Index r, Index group, double weight) { cells[group].add(term(x[r], group), weight); };
+    if (groups < cells_per_task) return for_each_member(labels, members, add);
+    for_each_member(labels, members, [=, label = labels.values()](Index r, Index group, double weight) {
+      constexpr Index ahead = 48;
+      if (r + ahead < members.positions.end)
+        __builtin_prefetch(cells + std::max<Index>(0, group_of(label[r + ahead], groups)));
+      add(r, group, weight);
+    });
+  }
+
+  void add_sparse(const Csr& x, const WeightedColumn& labels, Members members, const Term& term) {
+    stored_weights_ = Buffer<double>::zeros(cells_.size());
+    for_each_member(labels, members, [&](Index r, Index group, double weight) {
+      const SparseRow row = x.row(r);
+      for (Index k = 0; k < row.size; ++k) {
+        const Index i = group * cols_ + row.columns[k];
+        cells_[i].add(term(row.values[k], groups_.begin * cols_ + i), weight);
+        stored_weights_[i] += weight;
+      }
+    });
+  }
+
+  void add_with_simd(const Matrix& x, const WeightedColumn& labels, Members members) {
+    const Index cols = cols_, step = round_up(cols, sum_padding);
+    auto sums = Buffer<double>::zeros(2 * groups_.size() * step);
+    std::array<RowAddition, 64> batch;
+    std::size_t count = 0;
+    for_each_member(labels, members,
+                    [&, cells = x.cells(), first = sums.data()](Index r, Index group, double /*unused*/) {
+                      batch[count++] = {cells + r * cols, first + 2 * group * step, first + (2 * group + 1) * step};
+                      if (count == batch.size()) add_rows({batch.data(), std::exchange(count, 0)}, cols);
+                    });
+    add_rows({batch.data(), count}, cols);
+    Total* total = cells_.data();
+    for (const double* run = sums.begin(); run != sums.end(); run += 2 * step)
+      for (Index c = 0; c < cols; ++c) *total++ = {run[c], run[step + c]};
+  }
+
+  Extent groups_;
+  Index cols_;
+  Buffer<Accumulator> cells_;
+  Buffer<double> sizes_;           // The weight of each group, if that is needed.
+  Buffer<double> stored_weights_;  // Of a sparse matrix: the weight of the non-zeros that each cell has seen.
+};
+
 class Grouping {
  public:
   enum class Sizes : std::uint8_t { Wanted, Unwanted };
@@ -66,33 +184,23 @@ class Grouping {
   Grouping(const Matrix& x, const Matrix& labels, const Matrix* weights, Index groups, const CombineRanks* combine)
       : x_(x), labels_(labels, weights), groups_(groups), combine_(combine) {}
 
-  // Feeds each cell's `term(value, place)` to the accumulator at its place in the result.
   template <class Accumulator, class Term>
   Folded fold(const Term& term, Sizes sizes = Sizes::Wanted) const {
-    const bool with_sizes = sizes == Sizes::Wanted || x_.is_sparse();
-    const Index cols = x_.cols();
-    Buffer<double> values(groups_ * cols);
-    const auto merge = [](Partial<Accumulator>& all, const Partial<Accumulator>& more) {
-      for (Index i = 0; i < all.cells.size(); ++i) all.cells[i].merge(more.cells[i]);
-      for (Index i = 0; i < all.weights.size(); ++i) all.weights[i] += more.weights[i];
-    };
-    const Index per_row = 1 + x_.stored_cells() / (x_.rows() + 1);
-    // A task must be worth the accumulators that it makes and merges.
-    const Index overhead = groups_ * cols / per_row;
-    const Index least = std::max(2 * grain_for(per_row), std::clamp(x_.rows() / 16, 3 * overhead, 32 * overhead));
-    const auto tasks = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(x_.rows() / least) | 1));
-    Partial<Accumulator> all = parallel_reduce(
-        {0, x_.rows()}, ceil_div(x_.rows(), tasks),
-        [&](Extent rows) { return fold_rows<Accumulator>(rows, term, with_sizes); }, merge);
-    for (Index group = 0, place = 0; group < groups_; ++group) {
-      for (Index c = 0; c < cols; ++c, ++place) {
-        const double weight_of_zeros = x_.is_sparse() ? all.weights[group] - all.weights[groups_ + place] : 0;
-        if (weight_of_zeros != 0) all.cells[place].add(term(0, place), weight_of_zeros);
-        values[place] = all.cells[place].result();
-      }
+    using Part = Partial<Accumulator, Term>;
+    Folded folded{Matrix::uninitialized(groups_, x_.cols()), Matrix::uninitialized(groups_, 1)};
+    double *to_values = folded.values.mutable_cells(), *to_sizes = folded.sizes.mutable_cells();
+    const auto fold_members = [&](Members members) { return Part(x_, labels_, members, term, sizes == Sizes::Wanted); };
+    if (x_.cols() >= 32 && groups_ >= 8 && folded.values.size() > cells_per_task) {
+      for_each_band_of_groups([&](Members members) { fold_members(members).finish(term, to_values, to_sizes); });
+    } else {
+      parallel_reduce(
+          {0, x_.rows()}, rows_per_task(),
+          [&](Extent rows) {
+            return fold_members({rows, nullptr, {0, groups_}});
+          },
+          [](Part& all, const Part& more) { all.merge(more); })
+          .finish(term, to_values, to_sizes);
     }
-    const Index size_count = with_sizes ? groups_ : 0;
-    Folded folded{{groups_, cols, std::move(values)}, {size_count, 1, all.weights.slice({0, size_count})}};
     if (combine_) {
       (*combine_)(folded.values, Accumulator::across_ranks);
       if (sizes == Sizes::Wanted) (*combine_)(folded.sizes, Aggregation::Sum);
@@ -116,68 +224,30 @@ class Grouping {
   }
 
  private:
-  template <class Accumulator>
-  struct Partial {
-    Buffer<Accumulator> cells;
-    Buffer<double> weights;  // Of each group; then, if `x` is sparse, of the non-zeros at each place.
-  };
-
-  template <class Accumulator, class Term>
-  Partial<Accumulator> fold_rows(Extent rows, const Term& term, bool with_sizes) const {
-    const Index cols = x_.cols(), groups = groups_;
-    Partial<Accumulator> partial{Buffer<Accumulator>(groups * cols),
-                                 Buffer<double>::zeros(groups * (with_sizes + (x_.is_sparse() ? cols : 0)))};
-    std::fill(partial.cells.begin(), partial.cells.end(), Accumulator{});
-    Accumulator* cells = partial.cells.data();
-    double* sizes = partial.weights.data();
-    const auto each_row = [=, labels = labels_.values(), weights = labels_.weights()](const auto& add_row) {
-      for (Index r = rows.begin; r < rows.end; ++r) {
-        const Index group = group_of(labels[r], groups);
-        if (group < 0) continue;
-        const double weight = weights ? weights[r] : 1;
-        if (with_sizes) sizes[group] += weight;
-        add_row(r, group * cols, weight);
-      }
-    };
-    if constexpr (std::is_same_v<Accumulator, Total> && std::is_same_v<Term, Itself>) {
-      if (x_.is_dense() && cols >= 4 && !labels_.weights()) {
-        if (with_sizes) each_row([](auto... /*unused*/) {});
-        add_whole_rows(rows, cells);
-        return partial;
-      }
-    }
-    if (x_.is_sparse()) {
-      each_row([=, &csr = x_.csr()](Index r, Index first, double weight) {
-        for (Index i = csr.starts[r]; i < csr.starts[r + 1]; ++i) {
-          const Index place = first + csr.columns[i];
-          cells[place].add(term(csr.values[i], place), weight);
-          sizes[groups + place] += weight;
-        }
-      });
-    } else if (cols == 1) {
-      each_row(
-          [=, x = x_.cells()](Index r, Index place, double weight) { cells[place].add(term(x[r], place), weight); });
-    } else {
-      each_row([=, x = x_.cells()](Index r, Index first, double weight) {
-        for (Index c = 0; c < cols; ++c) cells[first + c].add(term(x[r * cols + c], first + c), weight);
-      });
-    }
-    return partial;
+  // A task must be worth the accumulators that it makes and merges.
+  Index rows_per_task() const {
+    const Index per_row = 1 + x_.stored_cells() / (x_.rows() + 1), overhead = groups_ * x_.cols() / per_row;
+    const Index least = std::max(2 * grain_for(per_row), std::clamp(x_.rows() / 16, 3 * overhead, 32 * overhead));
+    return ceil_div(x_.rows(), static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(x_.rows() / least) | 1)));
   }
 
-  // With SIMD along the rows.
-  void add_whole_rows(Extent rows, Total* totals) const {
-    constexpr Index batch = 256;
-    const Index cols = x_.cols(), step = round_up(cols, sum_padding);
-    auto sums = Buffer<double>::zeros(groups_ * step), errors = Buffer<double>::zeros(groups_ * step);
-    for (Index first = rows.begin; first < rows.end; first += batch) {
-      const Index count = std::min(batch, rows.end - first);
-      Index places[batch];
-      for (Index i = 0; i < count; ++i) places[i] = group_of(*labels_.values(first + i), groups_) * step;
-      add_rows_at({x_.row(first), nullptr, count, cols, cols}, places, sums.data(), errors.data());
-    }
-    for (Index group = 0; group < groups_; ++group)
-      for (Index i = group * step; i < group * step + cols; ++i) *totals++ = {sums[i], errors[i]};
+  // For a result that is too large for the cache: each task takes a few groups, and all of their rows.
+  void for_each_band_of_groups(FunctionRef<void(Members)> visit) const {
+    const Index height = ceil_div(2048, x_.cols()), bands = ceil_div(groups_, height);
+    const auto band_of = [&](Index r) {
+      const Index group = group_of(*labels_.values(r), groups_);
+      return group < 0 ? bands : group / height;
+    };
+    Partition partition(x_.rows(), bands + 1, [&](Extent rows, Index* counts) {
+      for (Index r = rows.begin; r < rows.end; ++r) ++counts[band_of(r)];
+    });
+    Buffer<Index> by_band(x_.rows());
+    partition.scatter([&](Extent rows, Index* places) {
+      for (Index r = rows.begin; r < rows.end; ++r) by_band[places[band_of(r)]++] = r;
+    });
+    parallel_each(bands, [&](Index band) {
+      visit({partition.bucket(band), by_band.data(), {band * height, std::min(groups_, (band + 1) * height)}});
+    });
   }
 
   const Matrix& x_;

@@ -13,29 +13,32 @@ namespace {
 
 class SortedColumn {
  public:
-  explicit SortedColumn(const WeightedColumn& column) : keys_(keys_of(column.values(), column.size())) {
+  explicit SortedColumn(const WeightedColumn& column) {
     if (!column.weights()) {
-      sort_keys(keys_.data(), keys_.size());
+      values_ = sorted_cells(column.values(), column.size());
       return;
     }
-    order_ = stable_order(keys_.data(), keys_.size());
+    const Buffer<Index> order = stable_order(keys_of(column.values(), column.size()).data(), column.size());
+    values_ = Buffer<double>(column.size());
     last_ranks_ = Buffer<double>(column.size());
     parallel_for(column.size(), cells_per_task, [&](Extent part) {
-      for (Index i = part.begin; i < part.end; ++i) last_ranks_[i] = *column.weights(order_[i]);
+      for (Index i = part.begin; i < part.end; ++i) {
+        values_[i] = *column.values(order[i]);
+        last_ranks_[i] = *column.weights(order[i]);
+      }
     });
     std::partial_sum(last_ranks_.begin(), last_ranks_.end(), last_ranks_.begin());
   }
 
-  double total() const { return order_.empty() ? static_cast<double>(keys_.size()) : last_ranks_.end()[-1]; }
+  double total() const { return last_ranks_.empty() ? static_cast<double>(values_.size()) : last_ranks_.end()[-1]; }
   double at(double rank) const {
-    if (order_.empty()) return cell_of(keys_[static_cast<Index>(rank) - 1]);
-    return cell_of(keys_[order_[std::lower_bound(last_ranks_.begin(), last_ranks_.end(), rank) - last_ranks_.begin()]]);
+    if (last_ranks_.empty()) return values_[static_cast<Index>(rank) - 1];
+    return values_[std::lower_bound(last_ranks_.begin(), last_ranks_.end(), rank) - last_ranks_.begin()];
   }
 
  private:
-  Buffer<SortKey> keys_;  // Sorted, unless there is an `order_`.
-  Buffer<Index> order_;
-  Buffer<double> last_ranks_;
+  Buffer<double> values_;
+  Buffer<double> last_ranks_;  // Empty if there are no weights.
 };
 
 Matrix column_of(const std::vector<double>& cells) {

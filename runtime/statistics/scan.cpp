@@ -65,15 +65,13 @@ void scan_block_down(Aggregation how, const kernels::ScanBlock& block, double* t
   scan_bands<Aggregation::Max>(block, totals, errors);
 }
 
-void add_block_rows(const kernels::ScanBlock& block, const Index* places, double* totals, double* errors) {
-  const auto [from, to, rows, cols, step] = block;
-  for (Index r = 0; r < rows; ++r) {
-    const Index first = places[r];
-    for (Index c = 0; c < cols && first >= 0; c += lanes) {
-      Pack total = load(totals + first + c), error = load(errors + first + c);
-      advance<Aggregation::Sum>(total, error, load_or(from + r * step + c, cols - c, 0));
-      store(total, totals + first + c);
-      store(error, errors + first + c);
+void add_each_row(std::span<const kernels::RowAddition> additions, Index cols) {
+  for (const auto [row, totals, errors] : additions) {
+    for (Index c = 0; c < cols; c += lanes) {
+      Pack total = load(totals + c), error = load(errors + c);
+      advance<Aggregation::Sum>(total, error, load_or(row + c, cols - c, 0));
+      store(total, totals + c);
+      store(error, errors + c);
     }
   }
 }
@@ -95,15 +93,15 @@ HWY_AFTER_NAMESPACE();
 namespace hoplop {
 
 HWY_EXPORT(scan_block_down);
-HWY_EXPORT(add_block_rows);
+HWY_EXPORT(add_each_row);
 HWY_EXPORT(scan_block_across);
 
 void kernels::scan_down(Aggregation how, const ScanBlock& block, double* totals, double* errors) {
   HWY_DYNAMIC_DISPATCH(scan_block_down)(how, block, totals, errors);
 }
 
-void kernels::add_rows_at(const ScanBlock& block, const Index* places, double* totals, double* errors) {
-  HWY_DYNAMIC_DISPATCH(add_block_rows)(block, places, totals, errors);
+void kernels::add_rows(std::span<const RowAddition> additions, Index cols) {
+  HWY_DYNAMIC_DISPATCH(add_each_row)(additions, cols);
 }
 
 void kernels::scan_across(const ScanBlock& block) { HWY_DYNAMIC_DISPATCH(scan_block_across)(block); }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "runtime/cell/aggregate.hpp"
 
 // The serial inner loops of cumulative and grouped aggregates.
@@ -15,10 +17,14 @@ struct ScanBlock {
 // Runs down each column. The column's state is its cell in `totals` and, for a sum, the rounding error in `errors`.
 void scan_down(Aggregation how, const ScanBlock& block, double* totals, double* errors);
 
-// Adds each row to the compensated sums that start at `places[r]` in `totals` and `errors`, unless that is negative.
-// The rows lie in a Buffer, and each run of sums is padded to a multiple of `sum_padding`.
+// Adds a row that lies in a Buffer to compensated sums, whose runs are padded to a multiple of `sum_padding`.
 constexpr Index sum_padding = 8;
-void add_rows_at(const ScanBlock& block, const Index* places, double* totals, double* errors);
+struct RowAddition {
+  const double* row;
+  double* totals;
+  double* errors;
+};
+void add_rows(std::span<const RowAddition> additions, Index cols);
 
 // Sums along each row, from zero.
 void scan_across(const ScanBlock& block);

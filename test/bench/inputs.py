@@ -67,6 +67,7 @@ VARIABLES = {
     "L": labels("m", "n", "k", 8),
     "g": labels("m", "1", "k", 9),
     "w": labels("m", "1", "4", 10),
+    "node": labels("m", "1", "400000", 20),
     "keep": Variable("c > 0", "(c > 0).astype(float)"),
     "S": Variable("t(X) %*% X + diag(matrix(1, n, 1))", "X.T @ X + np.eye(n)"),
     "F": uniform("32", "144", 11),
