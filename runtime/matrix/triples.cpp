@@ -44,7 +44,7 @@ class Bands {
                      });
                    }),
         keys_(partition_.size()),
-        values_(partition_.size()) {
+        values_(repeats == Repeats::Count ? 0 : partition_.size()) {
     partition_.scatter([&](Extent items, Index* places) {
       for_each_triple(source, items,
                       [=, keys = keys_.data(), values = values_.data(), row_bits = row_bits_,
@@ -69,13 +69,16 @@ class Bands {
 
   Matrix to_sparse() {
     std::vector<Index> firsts(partition_.buckets() + 1);
-    partition_.for_each_bucket([&](Index band, Extent items) { firsts[band + 1] = merge_repeats(items); });
+    partition_.for_each_bucket([&](Index band, Extent items) {
+      sort(items);
+      Index count = 0;
+      for_each_nonzero(items, [&](SortKey /*unused*/, double /*unused*/) { ++count; });
+      firsts[band + 1] = count;
+    });
     std::partial_sum(firsts.begin(), firsts.end(), firsts.begin());
     Csr csr{Buffer<Index>(rows_ + 1), Buffer<Column>(firsts.back()), Buffer<double>(firsts.back())};
     csr.starts[0] = 0;
-    partition_.for_each_bucket([&](Index band, Extent items) {
-      store(rows_of(band), items.begin, {firsts[band], firsts[band + 1]}, csr);
-    });
+    partition_.for_each_bucket([&](Index band, Extent items) { store(rows_of(band), items, firsts[band], csr); });
     return {rows_, cols_, std::move(csr)};
   }
 
@@ -96,31 +99,26 @@ class Bands {
     for (Index i = 0; i < items.size(); ++i) std::tie(keys[i], values[i]) = unsorted[order[i]];
   }
 
-  // Leaves the band's non-zero cells, in order, at its start, and returns how many there are.
-  Index merge_repeats(Extent items) {
-    sort(items);
-    Index kept = items.begin;
+  // Calls `visit(key, cell)` for a sorted band, with repeats merged.
+  template <class Visit>
+  void for_each_nonzero(Extent items, const Visit& visit) const {
     for (Index i = items.begin; i < items.end;) {
       const SortKey key = keys_[i];
       double cell = value_at(i);
       for (++i; i < items.end && keys_[i] == key; ++i) apply(cell, value_at(i), repeats_);
-      keys_[kept] = key;
-      values_[kept] = cell;
-      kept += cell != 0;
+      if (cell != 0) visit(key, cell);
     }
-    return kept - items.begin;
   }
 
-  void store(Extent rows, Index first_item, Extent places, Csr& csr) const {
+  void store(Extent rows, Extent items, Index place, Csr& csr) const {
     Index* ends = csr.starts.data() + 1;
-    std::fill_n(ends + rows.begin, rows.size(), places.begin);
-    for (Index i = 0; i < places.size(); ++i) {
-      const SortKey key = keys_[first_item + i];
-      csr.columns[places.begin + i] = static_cast<Column>(col_of(key));
-      ends[row_of(key)] = places.begin + i + 1;
-    }
+    std::fill_n(ends + rows.begin, rows.size(), place);
+    for_each_nonzero(items, [&](SortKey key, double cell) {
+      csr.columns[place] = static_cast<Column>(col_of(key));
+      csr.values[place] = cell;
+      ends[row_of(key)] = ++place;
+    });
     for (Index r = rows.begin + 1; r < rows.end; ++r) ends[r] = std::max(ends[r], ends[r - 1]);
-    std::copy_n(values_.data() + first_item, places.size(), csr.values.data() + places.begin);
   }
 
   Index rows_, cols_;
