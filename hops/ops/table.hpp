@@ -17,7 +17,7 @@ class Operator {
 
   const OpDef& def() const { return def_; }
   std::string_view name() const { return names_.name; }
-    const CallNames& call_names() const { return names_; }
+  const CallNames& call_names() const { return names_; }
   const Signature& signature() const { return signature_; }
 
   // Runs the CP kernel, which may move from the arguments.

@@ -111,7 +111,7 @@ std::vector<Rule> products() {
       {"diagonal-of-product", diag(once(tcrossprod(X, Y))), call("rowSums", X * Y), same_shape},
       {"sum-of-product", sum(once(matmul(X, Y))), call("sum(x %*% y)", X, Y),
        [](const Match& m) { return m[wild().X].rows > 1 && m[wild().Y].cols > 1; }},
- {"sum-of-product", sum(once(tcrossprod(X, Y))), call("sum(x %*% y)", X, t(Y)),
+      {"sum-of-product", sum(once(tcrossprod(X, Y))), call("sum(x %*% y)", X, t(Y)),
        [](const Match& m) { return m[wild().X].rows > 1 && m[wild().Y].rows > 1; }},
       {"scale-rows", matmul(once(diag(X)), Y), call("diag(x) %*% y", X, Y), is_column},
       {"select-rows", matmul(once(nonempty_rows(diag(X))), Y), call("removeEmpty(diag(x)) %*% y", X, Y), is_column},

@@ -143,9 +143,11 @@ CsvDialect find_dialect(const Source& source, const LoadedText& head) {
     source.fail(fmt::format("its first line, {}, seems to be a title and not the header: delete it, or else give cols=",
                             in_quotes(sample.records[0][0])));
   const auto has_point = [](const std::string& field) { return field.find('.') != field.npos && is_number(field); };
-  dialect.decimal_comma = options.decimal ? options.decimal == ","
-                                          : sample.any_field(surely_has_decimal_comma, dialect.header) &&
-                                                !sample.any_field(has_point, dialect.header);
+  // A file whose size is stated was written by a program that uses points, whatever its texts hold.
+  dialect.decimal_comma = options.decimal
+                              ? options.decimal == ","
+                              : !options.rows && sample.any_field(surely_has_decimal_comma, dialect.header) &&
+                                    !sample.any_field(has_point, dialect.header);
   // Two blanks in a row are more likely alignment than an empty field.
   dialect.allows_empty_fields = options.fill.value_or(options.sep || sample.sep != " ");
   return dialect;

@@ -95,7 +95,7 @@ Panel packed(const Panel& from, double* to, Index step) {
     kernels::transpose_cells(from.data, from.cols, from.rows, from.col_step, to, step);
   } else {
     for (Index r = 0; r < from.rows; ++r)
- for (Index c = 0; c < from.cols; ++c) to[r * step + c] = from.row(r)[c * from.col_step];
+      for (Index c = 0; c < from.cols; ++c) to[r * step + c] = from.row(r)[c * from.col_step];
   }
   return {to, from.rows, from.cols, step};
 }

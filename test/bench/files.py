@@ -77,7 +77,7 @@ def make_cases(folder: Path, scale: float) -> list[Case]:
 def script_of(cases: list[Case], out: str) -> str:
     cut = "while (FALSE) {}\n"
     return "".join(
-        f'{case.setup}\n{cut}start = time()\n{cut}{case.work.replace("$out", out)}\n{cut}'
+        f"{case.setup}\n{cut}start = time()\n{cut}{case.work.replace('$out', out)}\n{cut}"
         f'print("seconds " + (time() - start) / 1e9)\n{cut}print(s)\n{cut}'
         for case in cases
     )
