@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "hops/explain.hpp"
+#include "lops/job.hpp"
 #include "lops/settings.hpp"
 #include "runtime/text/output.hpp"
 
@@ -17,13 +18,22 @@ class ListPrinter {
   std::string text() const {
     std::string text;
     for (const Lop& lop : list_.lops) {
-      text += fmt::format("    CP  {} = {} [{}]\n", describe(lop.outputs), lop.name(), describe(lop.inputs));
-      if (lop.fused) text += describe_members(lop);
+      if (!lop.is_job()) {
+        text += describe(lop, lop.method.empty() ? "CP " : "MPI");
+        continue;
+      }
+      text += fmt::format("    MPI job [{}] -> {}\n", describe(lop.inputs), describe(lop.outputs));
+      for (const Lop& member : lop.job->listing) text += describe(member, member.method.empty() ? "  all" : "  MPI");
     }
     return text;
   }
 
  private:
+  std::string describe(const Lop& lop, std::string_view place) const {
+    return fmt::format("    {} {} = {} [{}]{}{}\n{}", place, describe(lop.outputs), lop.name(), describe(lop.inputs),
+                       lop.method.empty() ? "" : "  by ", lop.method, lop.fused ? describe_members(lop) : "");
+  }
+
   std::string describe(Operand operand) const {
     switch (operand.in) {
       case Operand::In::Variable:

@@ -34,7 +34,7 @@ Opcode opcode_for(CellOp op) {
 }
 
 Opcode opcode_for(const Lop& lop) {
-  if (!lop.op) return lop.fused ? Opcode::Call : Opcode::Copy;
+  if (!lop.op) return lop.fused || lop.job ? Opcode::Call : Opcode::Copy;
   const std::vector<hops::Facts>& in = lop.input_facts;
   const std::string_view name = lop.name();
   if (in.empty()) return Opcode::Call;

@@ -16,7 +16,8 @@ struct Operand {
   bool last_use = false;  // The reader takes the value away, which frees it or lets a kernel overwrite it.
   std::int32_t index = 0;
 
-  bool same_place(const Operand& other) const { return in == other.in && index == other.index; }
+  using Place = std::pair<In, std::int32_t>;
+  Place place() const { return {in, index}; }
 };
 
 struct Registers {
@@ -28,7 +29,9 @@ struct Registers {
   }
 };
 
-// A low-level operator: a kernel of the operator table, a fused operator, or with neither a plain copy.
+struct Job;
+
+// A low-level operator: a kernel of the operator table, a fused operator, an MPI job, or with none a plain copy.
 struct Lop {
   const hops::Operator* op = nullptr;
   std::shared_ptr<const FusedOperator> fused;
@@ -39,7 +42,13 @@ struct Lop {
   std::vector<hops::Facts> input_facts;
   std::vector<hops::Facts> output_facts;
 
-  std::string_view name() const { return op ? op->name() : fused ? fused->name() : "copy"; }
+  // Beside a kernel or a fused operator, this is the same work for the ranks, should the real inputs call for them.
+  std::shared_ptr<const Job> job;
+  std::string_view method;    // How the ranks are expected to run it; empty for CP.
+  bool is_piecewise = false;  // Whether that method touches only a few cells.
+
+  bool is_job() const { return job && !op && !fused; }
+  std::string_view name() const { return op ? op->name() : fused ? fused->name() : job ? "job" : "copy"; }
 };
 
 }  // namespace hoplop::lops

@@ -6,7 +6,9 @@
 #include "hops/rewrite/invariants.hpp"
 #include "hops/rewrite/rewriter.hpp"
 #include "hops/segment.hpp"
+#include "lops/cluster.hpp"
 #include "lops/explain.hpp"
+#include "lops/placement.hpp"
 #include "lops/settings.hpp"
 
 namespace hoplop::lops {
@@ -30,8 +32,6 @@ bool sizes_matter(const hops::Dag& dag) {
   };
   return dag.relies_on_exact_sizes || std::any_of(dag.hops.begin(), dag.hops.end(), works_on_matrices);
 }
-
-bool is_remote(const Value& value) { return value.is_matrix() && value.matrix().is_remote(); }
 
 }  // namespace
 
@@ -57,8 +57,9 @@ Plan::Plan(const hops::Block& block, std::size_t begin, const Value* frame, Assu
 
   const hops::Dag once = optimize && loop_memo_ != hops::no_slot ? hops::hoist_invariants(dag) : hops::Dag{};
   hoisted_count_ = once.writes.size();
-  once_ = Code(lower(once, Operand::In::Hoisted, {}, optimize));
-  body_ = Code(lower(dag, Operand::In::Variable, segment.spent, optimize));
+  Placement place;
+  once_ = Code(place(lower(once, Operand::In::Hoisted, {}, optimize)));
+  body_ = Code(place(lower(dag, Operand::In::Variable, segment.spent, optimize)));
 
   const std::vector<int> uses = dag.count_uses();
   for (const hops::Slot slot : segment.spent) {

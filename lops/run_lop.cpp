@@ -1,7 +1,9 @@
 #include "lops/run_lop.hpp"
 
+#include <algorithm>
 #include <array>
 
+#include "lops/cluster.hpp"
 #include "lops/settings.hpp"
 #include "lops/statistics.hpp"
 
@@ -12,10 +14,29 @@ void deliver(Value result, Operand output, const Registers& registers) {
   if (!output.last_use) registers[output] = std::move(result);
 }
 
+// Plans go by estimates, so the real inputs have the last word on where a LOP runs.
+std::vector<Value> run_anywhere(const Lop& lop, std::span<Value> arguments) {
+  const bool may_send = lop.job && ranks_are_available();
+  if (!lop.is_job())
+    return may_send && cluster->wants(lop, arguments) ? cluster->run(*lop.job, arguments) : run_here(lop, arguments);
+  const bool sends = may_send && (lop.job->from_local_inputs || std::ranges::any_of(arguments, is_remote));
+  return sends ? cluster->run(*lop.job, arguments) : lop.job->run(arguments, &run_here);
+}
+
+// A loop over single cells would otherwise pay for a job on each.
+void collect_much_visited(const Lop& lop, const Registers& registers) {
+  for (const Operand input : lop.inputs) {
+    Value& value = registers[input];
+    if (!is_remote(value) || !cluster->should_collect(*lop.job, value.matrix())) continue;
+    value = value.matrix().local();
+  }
+}
+
 void run_with(const Lop& lop, const Registers& registers, std::span<Value> arguments) {
+  if (lop.job && lop.job->is_piecewise) collect_much_visited(lop, registers);
   for (std::size_t i = 0; i < arguments.size(); ++i) arguments[i] = registers.fetch(lop.inputs[i]);
-  if (lop.op) return deliver(lop.op->call(arguments), lop.outputs[0], registers);
-  std::vector<Value> results = lop.fused->run(arguments);
+  if (lop.op && !cluster) return deliver(lop.op->call(arguments), lop.outputs[0], registers);
+  std::vector<Value> results = run_anywhere(lop, arguments);
   for (std::size_t i = 0; i < results.size(); ++i) deliver(std::move(results[i]), lop.outputs[i], registers);
 }
 
@@ -32,7 +53,8 @@ void run_untimed(const Lop& lop, const Registers& registers) {
 }  // namespace
 
 void run_lop(const Lop& lop, const Registers& registers) {
-  if (!settings().collect_statistics) return run_untimed(lop, registers);
+  // The ranks time the LOPs of a job one by one.
+  if (!settings().collect_statistics || lop.is_job()) return run_untimed(lop, registers);
   const Stopwatch stopwatch(lop.name(), lop.where);
   run_untimed(lop, registers);
 }

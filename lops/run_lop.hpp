@@ -4,7 +4,7 @@
 
 namespace hoplop::lops {
 
-// Runs one LOP in this process.
+// Runs one LOP, in this process or on the ranks.
 void run_lop(const Lop& lop, const Registers& registers);
 
 }  // namespace hoplop::lops

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <vector>
 
+#include "lops/cluster.hpp"
 #include "lops/settings.hpp"
 #include "runtime/base/memory.hpp"
 
@@ -52,7 +53,7 @@ std::string statistics_report(int top) {
   for (const auto& [site, cost] : sites)
     text += fmt::format("{:10.4f} {:9}  {:<24} {}\n", cost.seconds, cost.calls, site.first,
                         settings().describe_location(site.second));
-  return text;
+  return cluster ? text + cluster->report() : text;
 }
 
 }  // namespace hoplop::lops

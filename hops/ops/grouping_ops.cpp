@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "hops/ops/arguments.hpp"
 #include "hops/ops/groups.hpp"
 #include "runtime/io/numbers.hpp"
 #include "runtime/matrix/sequence.hpp"
@@ -20,21 +21,14 @@ std::optional<Index> optional_size(const Args& args, std::size_t i) {
   return args.has(i) && args.integer(i) != -1 ? std::optional(args.integer(i)) : std::nullopt;
 }
 
-kernels::TableSize table_size(const Args& args, std::size_t first) {
-  return {optional_size(args, first), optional_size(args, first + 1)};
-}
-
 const Value& numbers(const Args& args, std::size_t i) {
   if (!args[i].is_matrix() && !args[i].is_number()) args.refuse(i, "a matrix or a number");
   return args[i];
 }
 
-// With four arguments, the last two are the size.
 Value table(Args& args) {
-  const bool size_comes_early = args.has(3) && !args.has(4);
-  const bool has_weights = args.has(2) && !size_comes_early;
-  return kernels::table(numbers(args, 0), numbers(args, 1), has_weights ? numbers(args, 2) : Value(1),
-                        table_size(args, size_comes_early ? 2 : 3));
+  const TableArguments given = table_arguments(args);
+  return kernels::table(given.row_labels, given.col_labels, given.weights, given.size);
 }
 
 Facts sized_table_shape(Index rows, Index cols, double entries) {
@@ -96,16 +90,9 @@ int moment_order(const Args& args, std::size_t i) {
 }
 
 Value aggregate(Args& args) {
-  const Matrix& labels = args.matrix(1);
-  if (labels.cols() != 1) args.refuse(1, "a column");
-  const bool is_lying = args.matrix(0).rows() == 1 && labels.rows() != 1 && args.matrix(0).cols() == labels.rows();
-  const Matrix x = is_lying ? kernels::transpose(args.matrix(0)) : args.matrix(0);
-  if (x.rows() != labels.rows()) args.refuse(1, fmt::format("a column as long as the {} target", x.shape()));
-  if (args.has(3) && !args.matrix(3).same_shape(labels))
-    args.refuse(3, fmt::format("{}, as the groups are", labels.shape()));
-  kernels::GroupQuery query{.statistic = group_statistic(args.text(2)), .group_count = optional_size(args, 4)};
-  if (query.statistic == kernels::GroupStatistic::CentralMoment) query.order = moment_order(args, 5);
-  return kernels::aggregate_groups(x, labels, args.has(3) ? &args.matrix(3) : nullptr, query);
+  const Matrix x = has_lying_target(args) ? kernels::transpose(args.matrix(0)) : args.matrix(0);
+  const kernels::GroupQuery query = group_query(args, x);
+  return kernels::aggregate_groups(x, args.matrix(1), args.has(3) ? &args.matrix(3) : nullptr, query);
 }
 
 Margin direction(std::string_view name) {
@@ -229,6 +216,34 @@ constexpr OpDef entries[] = {
 };
 
 }  // namespace
+
+kernels::TableSize table_size(const Args& args, std::size_t first) {
+  return {optional_size(args, first), optional_size(args, first + 1)};
+}
+
+// With four arguments, the last two are the size.
+TableArguments table_arguments(const Args& args) {
+  const bool size_comes_early = args.has(3) && !args.has(4);
+  const bool has_weights = args.has(2) && !size_comes_early;
+  return {numbers(args, 0), numbers(args, 1), has_weights ? numbers(args, 2) : Value(1),
+          table_size(args, size_comes_early ? 2 : 3)};
+}
+
+bool has_lying_target(const Args& args) {
+  const Matrix& labels = args.matrix(1);
+  return args.matrix(0).rows() == 1 && labels.rows() != 1 && args.matrix(0).cols() == labels.rows();
+}
+
+kernels::GroupQuery group_query(const Args& args, const Matrix& x) {
+  const Matrix& labels = args.matrix(1);
+  if (labels.cols() != 1) args.refuse(1, "a column");
+  if (x.rows() != labels.rows()) args.refuse(1, fmt::format("a column as long as the {} target", x.shape()));
+  if (args.has(3) && !args.matrix(3).same_shape(labels))
+    args.refuse(3, fmt::format("{}, as the groups are", labels.shape()));
+  kernels::GroupQuery query{.statistic = group_statistic(args.text(2)), .group_count = optional_size(args, 4)};
+  if (query.statistic == kernels::GroupStatistic::CentralMoment) query.order = moment_order(args, 5);
+  return query;
+}
 
 OpGroup grouping_ops() { return {"Tables, groups and distinct values", entries}; }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "hops/ops/arguments.hpp"
 #include "hops/ops/groups.hpp"
 #include "runtime/reorganize/lines.hpp"
 #include "runtime/reorganize/reshape.hpp"
@@ -24,19 +25,6 @@ Value triangle(Args& args) {
 }
 
 Facts triangle_shape(Inputs in) { return in[2].integer() == 1 ? same_as<0>(in) : dense_like<0>(in); }
-
-std::vector<Index> sort_columns(const Args& args) {
-  const Matrix& x = args.matrix(0);
-  const Matrix by = args[1].is_matrix() ? args.matrix(1).dense() : Matrix::filled(1, 1, args.number(1));
-  if (!by.is_vector() || by.size() == 0) args.refuse(1, "a column number or a vector of them");
-  std::vector<Index> columns;
-  for (const double cell : by.buffer()) {
-    const Index column = truncate_to_integer(cell);
-    if (column < 1 || column > x.cols()) throw Error("cannot order a {} matrix by column {}", x.shape(), cell);
-    columns.push_back(column - 1);
-  }
-  return columns;
-}
 
 Value order(Args& args) {
   const std::vector<Index> by = sort_columns(args);
@@ -131,6 +119,19 @@ constexpr OpDef entries[] = {
 };
 
 }  // namespace
+
+std::vector<Index> sort_columns(const Args& args) {
+  const Matrix& x = args.matrix(0);
+  const Matrix by = args[1].is_matrix() ? args.matrix(1).dense() : Matrix::filled(1, 1, args.number(1));
+  if (!by.is_vector() || by.size() == 0) args.refuse(1, "a column number or a vector of them");
+  std::vector<Index> columns;
+  for (const double cell : by.buffer()) {
+    const Index column = truncate_to_integer(cell);
+    if (column < 1 || column > x.cols()) throw Error("cannot order a {} matrix by column {}", x.shape(), cell);
+    columns.push_back(column - 1);
+  }
+  return columns;
+}
 
 OpGroup reorganize_ops() { return {"Reorganizing", entries}; }
 

@@ -8,6 +8,7 @@
 #include "interpreter/cli/options.hpp"
 #include "interpreter/link/suggest.hpp"
 #include "interpreter/run/machine.hpp"
+#include "interpreter/run/parfor_ranks.hpp"
 #include "lops/statistics.hpp"
 #include "mpi_backend/session.hpp"
 #include "runtime/base/memory.hpp"
@@ -99,7 +100,10 @@ int run_command_line(const std::vector<std::string>& words) {
   } catch (...) {
     bad_options = std::current_exception();
   }
-  return mpi::run_session([&] {
+  const auto loop_share = [&](std::span<Value> inputs, int rank, int ranks) {
+    return serve_parfor(options.script, inputs, rank, ranks);
+  };
+  return mpi::run_session({options.threads.has_value(), options.memory_bytes.has_value(), loop_share}, [&] {
     return status_of([&] {
       if (bad_options) std::rethrow_exception(bad_options);
       act(options);

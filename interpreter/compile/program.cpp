@@ -28,11 +28,21 @@ void compile(CompileContext& context, Function& function) {
 
 Program::Program(Script script)
     : context_{Modules(std::move(script.library_folders)), std::move(script.arguments), {}} {
+  main_text_ = script.text;
   Module& module = context_.modules.load_main(std::move(script.name), std::move(script.text));
   main_ = {&module.syntax.top_level, &module};
   for (const ast::Function& function : module.syntax.functions) context_.want(*module.find(function.name));
   context_.want(main_);
   compile_waiting();
+  fingerprint_ = static_cast<std::int64_t>(context_.modules.fingerprint());
+}
+
+const Function* Program::function_in(std::string_view file, std::string_view name) {
+  Module* module = context_.modules.named(file);
+  Function* function = module ? module->find(name) : nullptr;
+  if (function) context_.want(*function);
+  compile_waiting();
+  return function;
 }
 
 void Program::compile_waiting() {

@@ -22,6 +22,12 @@ class Program {
 
   const Function& main() const { return main_; }
 
+  // These let another rank find the same code. The fingerprint covers the files that were loaded at the start.
+  const std::string& main_text() const { return main_text_; }
+  std::int64_t fingerprint() const { return fingerprint_; }
+  // Compiled; null if there is none.
+  const Function* function_in(std::string_view file, std::string_view name);
+
   // The function that a dynamic call means, compiled now if it was not yet. Any thread may ask.
   const Function& resolve(const DynamicCall& call, std::string_view name, Kind first_argument);
 
@@ -31,6 +37,8 @@ class Program {
 
   CompileContext context_;
   Function main_;
+  std::string main_text_;
+  std::int64_t fingerprint_ = 0;
   std::mutex mutex_;
   std::exception_ptr failure_;  // Of a late compilation, which leaves functions half done.
 };

@@ -56,7 +56,15 @@ std::optional<fs::path> Modules::search(const fs::path& wanted) {
   return std::nullopt;
 }
 
+Module* Modules::named(std::string_view path) {
+  for (Module& module : modules_)
+    if (module.path == path) return &module;
+  Module* found = library(std::filesystem::path(path).stem().string());
+  return found && found->path == path ? found : nullptr;
+}
+
 Module& Modules::add(std::string name, std::string text, bool is_bundled) {
+  fingerprint_ = 31 * fingerprint_ + std::hash<std::string>()(text);
   SourceFile& file = source_map().add(std::move(name), std::move(text));
   file.is_bundled = is_bundled;
   Module& module = modules_.emplace_back(Module{.path = file.name, .syntax = parse(file)});

@@ -31,6 +31,11 @@ class Modules {
 
   // A file that was sourced by this path; null if there is none.
   Module* sourced_as(std::string_view path) const;
+  // The file that another process knows by this name, if it is loaded or in the library; null if not.
+  Module* named(std::string_view path);
+
+  // A hash of the texts that are loaded.
+  std::uint64_t fingerprint() const { return fingerprint_; }
 
  private:
   const std::vector<std::filesystem::path>& folders();
@@ -43,6 +48,7 @@ class Modules {
   std::vector<std::filesystem::path> folders_;
   bool has_bundled_folders_ = false;
   std::deque<Module> modules_;
+  std::uint64_t fingerprint_ = 0;
   std::size_t imported_ = 0;  // The modules whose imports are loaded.
   std::map<std::filesystem::path, Module*> by_file_;
   std::map<std::filesystem::path, Module*> by_written_path_;

@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "hops/block.hpp"
@@ -84,6 +85,9 @@ struct ParforPlan {
   std::vector<SharedVariable> shared;
   std::vector<IndexFormula> formulas;  // Operands come before their uses.
   mutable std::atomic_flag told_serial;
+  // Only the main thread of a driver touches these.
+  mutable double last_seconds = infinity;  // That the last run took, or would have taken, in one process.
+  mutable std::optional<bool> ranks_have_code;
 };
 
 }  // namespace hoplop

@@ -1,10 +1,12 @@
 #include "interpreter/run/parfor.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <mutex>
 
 #include "interpreter/run/independence.hpp"
-#include "interpreter/run/parfor_worker.hpp"
+#include "interpreter/run/parfor_ranks.hpp"
+#include "lops/cluster.hpp"
 #include "runtime/base/memory.hpp"
 #include "runtime/base/parallel.hpp"
 #include "runtime/list/list.hpp"
@@ -30,7 +32,7 @@ Role role_for_disjoint_writes(const SharedVariable& variable, const Value& value
   if (!value.is_matrix()) return otherwise;
   // A large sparse matrix may be meant to stay so.
   const double room = otherwise == Role::Logged ? 0x1p27 : memory_budget() / 4;
-  return value.matrix().is_dense() || static_cast<double>(value.matrix().size()) * sizeof(double) <= room
+  return !hops::Facts::of(value).sparse || static_cast<double>(value.matrix().size()) * sizeof(double) <= room
              ? Role::InPlace
              : otherwise;
 }
@@ -64,11 +66,18 @@ class Planner {
       serial_ |= chosen == Role::Lent || (chosen == Role::Read && variable.carried);
     }
     for (const Slot slot : plan_.inputs) job_.variables.push_back({slot, Role::Read, {}});
-    // Only the main thread may reach the ranks.
-    serial_ |= job_.range.last_iteration == 0 || std::ranges::any_of(job_.variables, [&](const auto& variable) {
-                 return is_remote(frame_[variable.slot]);
-               });
+    serial_ |= job_.range.last_iteration == 0;
     return nullptr;
+  }
+
+  // The ranks that run the loop. Those get their own copies of distributed matrices; without them only the main
+  // thread may reach such a matrix.
+  int choose_ranks(Program& program) {
+    std::vector<Value> values;
+    for (const ParforJob::Variable& variable : job_.variables) values.push_back(frame_[variable.slot]);
+    const int ranks = serial_ ? 1 : ranks_for_parfor(program, *job_.function, *job_.start, job_.range, values);
+    serial_ |= ranks == 1 && std::ranges::any_of(values, is_remote);
+    return ranks;
   }
 
   bool is_serial() const { return serial_; }
@@ -77,6 +86,8 @@ class Planner {
     for (std::size_t i = 0; i < job_.variables.size(); ++i) {
       auto& [slot, role, value, first_write] = job_.variables[i];
       if (serial_ && role != Role::Read && role != Role::Private) role = Role::Lent;
+      if (role >= Role::InPlace && role != Role::Lent && lops::is_remote(frame_[slot]))
+        frame_[slot] = frame_[slot].matrix().local();
       if (role == Role::InPlace) frame_[slot].matrix().mutable_cells();
       if (role == Role::Read) value = frame_[slot];
       if (role == Role::InPlace || role == Role::Lent) value = std::move(frame_[slot]);
@@ -209,13 +220,19 @@ bool run_parfor(Program& program, const Function& function, const Step& start, c
     note_serial(function, start, *dependent);
     return false;
   }
+  const int ranks = planner.choose_ranks(program);
   planner.hand_over_values();
+  const auto began = std::chrono::steady_clock::now();
   const int limit = start.parfor->most_workers;
   const Index workers = limit > 0 ? std::min(limit, thread_count()) : thread_count();
-  if (planner.is_serial())
+  if (ranks > 1)
+    run_parfor_on_ranks(program, job, frame, count_tasks(job, workers * ranks));
+  else if (planner.is_serial())
     Tasks(program, job, frame, 1).run(1);
   else  // Even a lone worker counts as parallel work, which keeps its matrices off the ranks.
     run_as_parallel_work([&] { Tasks(program, job, frame, count_tasks(job, workers)).run(workers); });
+  if (ranks == 1 && lops::ranks_are_available())
+    start.parfor->last_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
   planner.take_back_values();
   frame[start.results[0]] = range.last();
   return true;

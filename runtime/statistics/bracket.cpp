@@ -92,7 +92,7 @@ Bracket bracket_between(const WeightedColumn& column, double low, double high, b
                          [](Bracket& all, const Bracket& more) { all.merge(more); });
 }
 
-double total_frequency(const WeightedColumn& column) {
+double total_frequency(const WeightedColumn& column, Index first_row) {
   const double* weights = column.weights();
   if (!weights) return static_cast<double>(column.size());
   const double total = parallel_reduce(
@@ -102,7 +102,8 @@ double total_frequency(const WeightedColumn& column) {
   if (total < 0x1p53) return total;
   for (Index i = 0; i < column.size(); ++i)
     if (weights[i] != std::abs(std::floor(weights[i])))
-      throw Error("the weights must be whole numbers, 0 or more, but the one in row {} is {}", i + 1, weights[i]);
+      throw Error("the weights must be whole numbers, 0 or more, but the one in row {} is {}", first_row + i + 1,
+                  weights[i]);
   throw Error("the weights add up to {}, but the limit is 2^53", total);
 }
 

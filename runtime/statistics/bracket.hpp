@@ -22,7 +22,8 @@ struct Bracket {
 
 Bracket bracket_between(const WeightedColumn& column, double low, double high, bool collect);
 
-// The sum of the weights. Throws unless they are whole numbers, 0 or more.
-double total_frequency(const WeightedColumn& column);
+// The sum of the weights. Throws unless they are whole numbers, 0 or more. `first_row` is the place of
+// the column in a longer one, for that message.
+double total_frequency(const WeightedColumn& column, Index first_row = 0);
 
 }  // namespace hoplop::kernels

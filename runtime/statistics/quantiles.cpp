@@ -151,6 +151,10 @@ double RankedValues::inter_quartile_mean() const {
 Matrix RankedValues::inter_quantile(double probability) const {
   const double first = probability == 0 ? 1 : rank_of(probability) + 1, last = rank_of(1 - probability);
   if (first > last) return Matrix::uninitialized(0, 1);
+  return between(first, last);
+}
+
+Matrix RankedValues::between(double first, double last) const {
   return at(Sequence::between(first, last, 1)->to_column());
 }
 

@@ -17,6 +17,8 @@ class RankedValues {
   // The values at some ranks, which are a dense column, as such a column.
   virtual Matrix at(const Matrix& ranks) const = 0;
   virtual Bracket bracket(double low, double high) const = 0;
+  // The values at all ranks from `first` to `last`.
+  virtual Matrix between(double first, double last) const;
 
   // These throw if there are no values, or if a probability is not between 0 and 1.
   double quantile(double probability) const;

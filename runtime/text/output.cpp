@@ -19,11 +19,20 @@ class Output {
  public:
   void write(std::string_view text) {
     const std::lock_guard lock(mutex_);
+    if (captured_) {
+      *captured_ += text;
+      return;
+    }
     waiting_ += text;
     if (++writes_ <= unbuffered_writes || waiting_.size() >= buffer_bytes) drain();
     if (writes_ == unbuffered_writes)
       timer_ = std::jthread([this](const std::stop_token& stop) { drain_on_timer(stop); });
     check();
+  }
+
+  void capture_in(std::string* text) {
+    const std::lock_guard lock(mutex_);
+    captured_ = text;
   }
 
   void flush() {
@@ -64,6 +73,7 @@ class Output {
 
   std::mutex mutex_;
   std::string waiting_;
+  std::string* captured_ = nullptr;
   std::size_t writes_ = 0;
   int fault_ = 0;
   std::jthread timer_;
@@ -75,6 +85,9 @@ Output& output() {
 }
 
 }  // namespace
+
+OutputCapture::OutputCapture() { output().capture_in(&text_); }
+OutputCapture::~OutputCapture() { output().capture_in(nullptr); }
 
 void write_output(std::string_view text) { output().write(text); }
 void flush_output() { output().flush(); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 namespace hoplop {
@@ -11,5 +12,18 @@ void flush_output();
 
 // Writes a line to stderr, after whatever waits for stdout.
 void write_note(std::string_view line);
+
+// While it lives, it takes what any thread writes with `write_output`. There may be only one at a time.
+class OutputCapture {
+ public:
+  OutputCapture();
+  OutputCapture(const OutputCapture&) = delete;
+  ~OutputCapture();
+
+  std::string take() { return std::move(text_); }
+
+ private:
+  std::string text_;
+};
 
 }  // namespace hoplop

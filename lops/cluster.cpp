@@ -1,0 +1,47 @@
+#include "lops/cluster.hpp"
+
+#include <algorithm>
+
+#include "runtime/base/parallel.hpp"
+
+namespace hoplop::lops {
+
+bool ranks_are_available() { return cluster && !inside_parallel_work(); }
+
+bool is_remote(const Value& value) { return value.is_matrix() && value.matrix().is_remote(); }
+
+bool takes_handles(const hops::Operator& op, bool on_list) {
+  constexpr std::string_view names[] = {"nrow",
+                                        "ncol",
+                                        "length",
+                                        "list",
+                                        "named list",
+                                        "as.list",
+                                        "as.matrix",
+                                        "compress",
+                                        "print",
+                                        "toString",
+                                        "double result",
+                                        "boolean parameter",
+                                        "int parameter",
+                                        "double parameter",
+                                        "string parameter"};
+  const std::string_view name = op.name();
+  if (on_list && (name == "[]=" || name == "cbind" || name == "rbind")) return true;
+  return std::ranges::find(names, name) != std::end(names);
+}
+
+std::vector<Value> run_here(const Lop& lop, std::span<Value> inputs) {
+  if (std::ranges::any_of(inputs, is_remote)) {
+    const bool formats = lop.name() == "print" && inputs.size() > 1;
+    if (lop.fused || formats || !takes_handles(*lop.op, inputs[0].kind() == Kind::List))
+      for (Value& input : inputs)
+        if (is_remote(input)) input = input.matrix().local();
+  }
+  if (lop.fused) return lop.fused->run(inputs);
+  std::vector<Value> outputs;
+  outputs.push_back(lop.op->call(inputs));
+  return outputs;
+}
+
+}  // namespace hoplop::lops

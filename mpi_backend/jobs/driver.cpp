@@ -1,0 +1,156 @@
+#include "mpi_backend/jobs/driver.hpp"
+
+#include "mpi_backend/blocked/blocked.hpp"
+#include "mpi_backend/blocked/limits.hpp"
+#include "mpi_backend/blocked/usage.hpp"
+#include "mpi_backend/methods/dispatch.hpp"
+#include "runtime/base/parallel.hpp"
+
+namespace hoplop::mpi {
+
+// What the script's variables hold for a distributed matrix.
+class Driver::Handle final : public RemoteCells {
+ public:
+  Handle(Driver& driver, StoreId id, const Matrix& x) : driver_(driver), id_(id), facts_(hops::Facts::of(x)) {}
+  ~Handle() override { driver_.free_later(id_); }
+
+  StoreId id() const { return id_; }
+  bool is_sparse() const override { return facts_.sparse; }
+  Index stored_cells() const override { return static_cast<Index>(facts_.nonzeros); }
+
+  Matrix fetch() const override {
+    if (collected_) return *collected_;
+    Matrix x = fetch_corner(facts_.rows, facts_.cols);
+    if (facts_.bytes() <= broadcast_limit()) collected_ = x;
+    return x;
+  }
+
+  Matrix fetch_corner(Index rows, Index cols) const override {
+    hops::Facts corner = facts_;
+    corner.rows = rows;
+    corner.cols = cols;
+    corner.nonzeros = std::min(facts_.nonzeros, corner.cells());
+    check_fits_in_one_process(corner);
+    driver_.bytes_collected_ += corner.bytes();
+    return driver_.fetch(id_, rows, cols);
+  }
+
+ private:
+  Driver& driver_;
+  StoreId id_;
+  hops::Facts facts_;
+  mutable std::optional<Matrix> collected_;
+};
+
+bool Driver::has_form(const lops::Lop& lop) const { return mpi::has_form(lop); }
+void Driver::place(lops::Lop& lop) const { mpi::place(lop); }
+bool Driver::wants(const lops::Lop& lop, std::span<const Value> inputs) const { return wants_ranks(lop, inputs); }
+
+// Once the latency of its jobs has cost as much as collecting would, at most half of the time was wasted either way.
+bool Driver::should_collect(const lops::Job& job, const Matrix& input) const {
+  constexpr double bytes_per_job = 20'000;
+  const double bytes = bytes_in(input);
+  return !distributes_everything() && bytes <= replica_limit() && static_cast<double>(job.runs) * bytes_per_job > bytes;
+}
+
+void Driver::free_later(StoreId id) {
+  const std::lock_guard lock(frees_mutex_);
+  frees_.push_back(id);
+}
+
+Input Driver::input_for_local(Matrix x) {
+  const std::uint64_t version = x.version();
+  if (const auto found = std::ranges::find(sent_, version, &Sent::version); found != sent_.end()) {
+    sent_.splice(sent_.begin(), sent_, found);
+    return {.by = Input::By::Store, .id = found->id, .value = found->is_scattered ? Value() : std::move(x)};
+  }
+  const double bytes = hops::Facts::of(x).bytes();
+  const bool scatters = bytes > broadcast_limit();
+  sent_.push_front({version, ++last_id_, scatters ? bytes / world::size() : bytes, scatters});
+  return {scatters ? Input::By::Scatter : Input::By::Broadcast, last_id_, MatrixHeader::of(x), std::move(x)};
+}
+
+Input Driver::input_for(Value value) {
+  constexpr Index most_cells_in_message = 1 << 10;
+  if (lops::is_remote(value))
+    return {.by = Input::By::Store, .id = static_cast<const Handle&>(value.matrix().remote()).id()};
+  if (value.is_matrix() && value.matrix().size() > most_cells_in_message)
+    return input_for_local(std::move(value.matrix()));
+  return {.value = std::move(value)};
+}
+
+void Driver::forget_old_copies() {
+  constexpr std::size_t most_copies = 16;
+  double bytes = 0;
+  for (const Sent& sent : sent_) bytes += sent.bytes_per_rank;
+  for (; sent_.size() > most_copies || (sent_.size() > 1 && bytes > 2 * broadcast_limit()); sent_.pop_back()) {
+    bytes -= sent_.back().bytes_per_rank;
+    free_later(sent_.back().id);
+  }
+}
+
+std::vector<Value> Driver::submit(Request request, std::span<Value> inputs, LoopShare own_share) {
+  if (inside_parallel_work()) throw std::logic_error("a distributed matrix was reached from parallel work");
+  for (Value& input : inputs) request.inputs.push_back(input_for(std::move(input)));
+  forget_old_copies();
+
+  {
+    const std::lock_guard lock(frees_mutex_);
+    request.frees.swap(frees_);
+  }
+  std::string message = encode(request);
+  world::announce(message);
+  try {
+    return server_.serve(request, own_share);
+  } catch (const world::Failure& failure) {
+    throw Error(failure.where, "{}", failure.message);
+  }
+}
+
+std::vector<Value> Driver::submit(Request request, std::span<Value> inputs) {
+  return submit(std::move(request), inputs, [](std::span<Value>, int, int) { return Value(); });
+}
+
+std::vector<Value> Driver::run(const lops::Job& job, std::span<Value> inputs) {
+  const bool is_new = job.id == 0;
+  if (is_new) job.id = ++last_id_;
+  ++job.runs;
+  ++jobs_run_;
+  const StoreId first_result = last_id_ + 1;
+  last_id_ += std::ssize(job.results);
+  std::vector<Value> results =
+      submit({.number = job.id, .job = &job, .is_new_job = is_new, .first_result = first_result}, inputs);
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    if (!lops::is_remote(results[i])) continue;
+    const Matrix& x = results[i].matrix();
+    results[i] = Matrix(x.rows(), x.cols(),
+                        Ref<RemoteCells>(Ref<Handle>::make(*this, first_result + static_cast<StoreId>(i), x)));
+  }
+  return results;
+}
+
+Matrix Driver::fetch(StoreId id, Index rows, Index cols) {
+  count_use("Collect");
+  Request request{.to = Request::To::Fetch};
+  request.inputs = {{.by = Input::By::Store, .id = id}, {.value = rows}, {.value = cols}};
+  return submit(std::move(request))[0].matrix();
+}
+
+std::vector<Value> Driver::spread(std::span<Value> inputs, LoopShare own_share) {
+  count_use("Spread a parfor");
+  ++jobs_run_;
+  return submit({.to = Request::To::Spread}, inputs, own_share);
+}
+
+std::string Driver::report() {
+  return fmt::format("Ranks: {}, with {} thread{} on the driver\nJobs: {}\nBytes collected: {:.0f}\n{}", world::size(),
+                     thread_count(), thread_count() == 1 ? "" : "s", jobs_run_, bytes_collected_,
+                     submit({.to = Request::To::Report})[0].text());
+}
+
+void Driver::stop(int status) {
+  std::string message = encode(Request{.to = Request::To::Stop, .number = status});
+  world::announce(message);
+}
+
+}  // namespace hoplop::mpi

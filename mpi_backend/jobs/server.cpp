@@ -1,0 +1,122 @@
+#include "mpi_backend/jobs/server.hpp"
+
+#include <sys/resource.h>
+
+#include <chrono>
+
+#include "lops/cluster.hpp"
+#include "lops/statistics.hpp"
+#include "mpi_backend/blocked/blocked.hpp"
+#include "mpi_backend/blocked/limits.hpp"
+#include "mpi_backend/blocked/usage.hpp"
+#include "mpi_backend/methods/dispatch.hpp"
+
+namespace hoplop::mpi {
+namespace {
+
+std::vector<Value> run_timed(const lops::Lop& lop, std::span<Value> inputs) {
+  if (!lops::settings().collect_statistics) return run_together(lop, inputs);
+  const lops::Stopwatch stopwatch(lop.name(), lop.where);
+  return run_together(lop, inputs);
+}
+
+Matrix fetch_for_driver(std::span<Value> inputs) {
+  const Region corner{{0, inputs[1].integer()}, {0, inputs[2].integer()}};
+  return part_of(std::move(inputs[0].matrix()), [&](int rank) { return rank == 0 ? corner : Region{}; });
+}
+
+std::vector<Value> spread(std::span<Value> inputs, LoopShare loop_share) {
+  for (Value& input : inputs)
+    if (input.is_matrix()) input = whole(input.matrix());
+  std::vector<Value> shares = {loop_share(inputs, world::rank(), world::size())};
+  std::vector<std::string> mail(world::size());
+  if (!world::is_driver()) mail[0] = encode(std::exchange(shares[0], {}));
+  mail = exchange(std::move(mail));
+  for (int r = 1; r < world::size() && world::is_driver(); ++r)
+    shares.push_back(decode_value(std::exchange(mail[r], {})));
+  return shares;
+}
+
+}  // namespace
+
+Value Server::load(Input& input) {
+  const Matrix own = input.value.is_matrix() ? input.value.matrix() : Matrix();
+  switch (input.by) {
+    case Input::By::Store:
+      return input.value.is_none() ? store_.at(input.id) : std::move(input.value);
+    case Input::By::Broadcast:
+      count_use("Broadcast");
+      input.value = broadcast(own, input.header, 0);
+      if (!world::is_driver()) store_[input.id] = input.value;
+      return std::move(input.value);
+    case Input::By::Scatter:
+      count_use("Scatter");
+      input.value = {};
+      return store_[input.id] = scatter(own, input.header.rows, input.header.cols, input.header.nonzeros >= 0);
+    default:
+      return std::move(input.value);
+  }
+}
+
+std::vector<Value> Server::run(Request& request, std::span<Value> inputs) {
+  if (request.decoded_job) jobs_[request.number] = std::move(request.decoded_job);
+  const lops::Job& job = world::is_driver() ? *request.job : *jobs_.at(request.number);
+  std::vector<Value> results = job.run(inputs, &run_timed);
+  for (std::size_t i = 0; i < results.size(); ++i)
+    if (lops::is_remote(results[i])) store_[request.first_result + static_cast<StoreId>(i)] = results[i];
+  return results;
+}
+
+std::string Server::report() const {
+  struct Totals {
+    double bytes_sent, seconds_at_work, most_seconds, peak_bytes;
+  };
+  rusage resources{};
+  getrusage(RUSAGE_SELF, &resources);
+  const world::Traffic own = world::traffic();
+  const double at_work = seconds_in_requests_ - own.seconds_waited;
+  const Totals all =
+      world::combined(Totals{own.bytes_sent, at_work, at_work, 1024.0 * static_cast<double>(resources.ru_maxrss)},
+                      [](Totals& a, const Totals& b) {
+                        a = {a.bytes_sent + b.bytes_sent, a.seconds_at_work + b.seconds_at_work,
+                             std::max(a.most_seconds, b.most_seconds), std::max(a.peak_bytes, b.peak_bytes)};
+                      });
+  const double imbalance = all.seconds_at_work > 0 ? all.most_seconds * world::size() / all.seconds_at_work : 1;
+  std::string text = fmt::format(
+      "Collectives: {}, and {} status checks\nBytes sent: {:.0f}\nImbalance: {:.2f} (the busiest rank over the mean)\n"
+      "Peak memory of any rank: {}\n{:>10}  method or movement\n",
+      own.collectives, own.meetings, all.bytes_sent, imbalance, describe_bytes(all.peak_bytes), "uses");
+  for (const auto& [name, uses] : usage()) text += fmt::format("{:10}  {}\n", uses, name);
+  return text;
+}
+
+std::vector<Value> Server::serve(Request& request, LoopShare loop_share) {
+  const auto start = std::chrono::steady_clock::now();
+  std::vector<Value> results;
+  world::share_failure([&] {
+    std::vector<Value> inputs;
+    inputs.reserve(request.inputs.size());
+    for (Input& input : request.inputs) inputs.push_back(load(input));
+    for (const StoreId id : request.frees) store_.erase(id);
+    if (request.to == Request::To::Run) results = run(request, inputs);
+    if (request.to == Request::To::Fetch) results = {fetch_for_driver(inputs)};
+    if (request.to == Request::To::Spread) results = spread(inputs, loop_share);
+    if (request.to == Request::To::Report) results = {report()};
+  });
+  world::meet();
+  seconds_in_requests_ += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return results;
+}
+
+int Server::serve_driver(LoopShare loop_share) {
+  for (std::string message;;) try {
+      world::announce(message);
+      Request request;
+      world::share_failure([&] { request = decode_request(message); });
+      if (request.to == Request::To::Stop) return static_cast<int>(request.number);
+      serve(request, loop_share);
+    } catch (const world::Failure&) {  // The driver reports it.
+    }
+}
+
+}  // namespace hoplop::mpi

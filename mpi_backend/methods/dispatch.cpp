@@ -1,0 +1,161 @@
+#include "mpi_backend/methods/dispatch.hpp"
+
+#include <ranges>
+#include <unordered_map>
+
+#include "lops/cluster.hpp"
+#include "mpi_backend/methods/fused.hpp"
+#include "mpi_backend/methods/method.hpp"
+
+namespace hoplop::mpi {
+namespace {
+
+using hops::Facts;
+
+const Form* form_of(const hops::Operator& op) {
+  static const auto by_name = [] {
+    std::unordered_map<std::string_view, const Form*> all;
+    for (const auto topic : {cell_forms, aggregate_forms, product_forms, source_forms, index_forms, reorganize_forms,
+                             order_forms, group_forms, file_forms})
+      for (const Form& form : topic())
+        for (std::size_t begin = 0, end = 0; end != std::string_view::npos; begin = end + 1) {
+          end = form.names.find(',', begin);
+          all.emplace(form.names.substr(begin, end - begin), &form);
+        }
+    return all;
+  }();
+  if (const auto found = by_name.find(op.name()); found != by_name.end()) return found->second;
+  const hops::OpDef& def = op.def();
+  return def.cell ? &cell_form : def.aggregate ? &aggregate_form : def.product ? &product_form : nullptr;
+}
+
+bool has_no_cells(const Facts& x) { return x.is_matrix() && (x.rows == 0 || x.cols == 0); }
+bool stays_on_driver(const Facts& x) { return x.type == Facts::Type::List || x.type == Facts::Type::Frame; }
+
+Method method_for(const Situation& now) {
+  const Form* form = form_of(now.op);
+  if (!form) return {};
+  const bool has_remote = std::ranges::any_of(now.in, &Facts::remote);
+  const bool takes_lists = now.op.name() == "read";
+  if (!takes_lists && std::ranges::any_of(now.in, stays_on_driver)) return {};
+  if (!has_remote) {
+    if (std::ranges::any_of(now.in, has_no_cells) || has_no_cells(now.out)) return {};
+    const bool on_matrices = now.out.is_matrix() || std::ranges::any_of(now.in, &Facts::is_matrix);
+    if (!(distributes_everything() && on_matrices) && !(form->pays_off && form->pays_off(now))) return {};
+  }
+  return form->choose ? form->choose(now) : form->method;
+}
+
+std::vector<Facts> facts_of_all(std::span<const Value> values) {
+  std::vector<Facts> facts;
+  facts.reserve(values.size());
+  for (const Value& value : values) facts.push_back(facts_of(value));
+  return facts;
+}
+
+bool is_few_cells(const Facts& x) {
+  constexpr double most = 1 << 12;
+  return !x.is_matrix() || x.cells() <= most;
+}
+
+}  // namespace
+
+std::vector<const Matrix*> Call::matrices() const {
+  std::vector<const Matrix*> all;
+  for (const Value& value : values())
+    if (value.is_matrix()) all.push_back(&value.matrix());
+  return all;
+}
+
+void Call::split(std::size_t i, const Layout& layout) {
+  if ((*this)[i].is_matrix()) values()[i] = band_of(take_matrix(i), layout);
+}
+
+void Call::replicate(std::size_t i) {
+  if ((*this)[i].is_matrix()) values()[i] = whole(matrix(i));
+}
+
+Value Call::run_on_whole() {
+  for (std::size_t i = 0; i < size(); ++i) replicate(i);
+  return run_kernel();
+}
+
+void Call::refuse_shapes() {
+  run_kernel();
+  throw std::logic_error(fmt::format("{} accepted shapes that its distributed form refuses", name()));
+}
+
+Axis Situation::axis_of(std::size_t i) const {
+  if (!values.empty() && values[i].is_matrix()) return layout_of(values[i].matrix()).axis;
+  return in[i].has_shape() ? Layout::axis_for(in[i].rows, in[i].cols) : Axis::Rows;
+}
+
+std::string_view Situation::text(std::size_t i) const {
+  return in[i].sample.is_string() ? std::string_view(in[i].sample.text()) : std::string_view();
+}
+
+bool makes_much(const Situation& now) {
+  double given = 0;
+  for (const Facts& x : now.in) given += x.bytes();
+  return now.out.is_matrix() && now.out.has_shape() && is_worth_distributing(now.out.bytes()) &&
+         now.out.bytes() > 4 * given;
+}
+
+Value call(const hops::Operator& op, std::span<Value> arguments) {
+  if (lops::takes_handles(op, false)) return op.call(arguments);
+  const std::vector<Facts> in = facts_of_all(arguments);
+  const Method method = method_for({op, in, op.infer(in), arguments});
+  Call call(op, op.call_names(), arguments);
+  if (!method.run) return call.run_on_whole();
+  for (std::size_t i = 0; i < in.size(); ++i)
+    if (in[i].has_shape(1, 1)) call.replicate(i);
+  count_use(method.name);
+  return method.run(call);
+}
+
+Value call(std::string_view name, std::vector<Value> arguments) {
+  const hops::Operator& op = hops::get_operator(name);
+  const std::vector<hops::Parameter>& parameters = op.signature().parameters;
+  while (arguments.size() < parameters.size()) arguments.push_back(parameters[arguments.size()].fallback.value());
+  return call(op, arguments);
+}
+
+bool has_form(const lops::Lop& lop) {
+  if (lop.fused) return true;
+  const auto is_no_matrix = [](const Facts& x) { return x.is_scalar() || x.is_none(); };
+  const bool on_scalars =
+      std::ranges::all_of(lop.input_facts, is_no_matrix) && std::ranges::all_of(lop.output_facts, is_no_matrix);
+  return lop.op && !on_scalars && form_of(*lop.op);
+}
+
+void place(lops::Lop& lop) {
+  if (lop.fused) return place_fused(lop);
+  Facts& out = lop.output_facts[0];
+  lop.is_piecewise = lop.name() == "[]=" ? is_few_cells(lop.input_facts[1])
+                                         : (lop.name() == "[]" || lop.name() == "single cell") && is_few_cells(out);
+  const Method method = method_for({*lop.op, lop.input_facts, out, {}});
+  if (!method.run) return;
+  lop.method = method.name;
+  out.remote = out.is_matrix() && method.gives != Method::Gives::Replica &&
+               (method.gives == Method::Gives::Bands || is_worth_distributing(out.bytes()));
+}
+
+bool wants_ranks(const lops::Lop& lop, std::span<const Value> inputs) {
+  const bool has_remote = std::ranges::any_of(inputs, lops::is_remote);
+  if (lop.fused) return has_remote;
+  if (!has_remote && !distributes_everything() && !form_of(*lop.op)->pays_off) return false;
+  std::vector<Facts> in;
+  in.reserve(inputs.size());
+  for (const Value& input : inputs) in.push_back(Facts::of(input));
+  if (std::ranges::any_of(inputs, [](const Value& x) { return x.kind() == Kind::Internal; })) return false;
+  return method_for({*lop.op, in, lop.op->infer(in), {}}).run != nullptr;
+}
+
+std::vector<Value> run_together(const lops::Lop& lop, std::span<Value> inputs) {
+  if (lop.fused) return run_fused(*lop.fused, inputs);
+  std::vector<Value> outputs;
+  outputs.push_back(call(*lop.op, inputs));
+  return outputs;
+}
+
+}  // namespace hoplop::mpi
