@@ -96,7 +96,7 @@ Facts facts_of_call(const Operator& op, Inputs in, bool pure) {
   }
   if (pure && facts.is_scalar() && facts.sample.is_none()) facts.sample = evaluate_samples(op, in);
   facts.exact = facts.sample.is_scalar() && all(in, is_exact);
-  
+
   return facts;
 }
 

@@ -83,7 +83,7 @@ std::string Server::report() const {
                       });
   const double imbalance = all.seconds_at_work > 0 ? all.most_seconds * world::size() / all.seconds_at_work : 1;
   std::string text = fmt::format(
-      "Collectives: {}, and {} status checks\nBytes sent: {:.0f}\nImbalance: {:.2f} (the busiest rank over the mean)\n"
+      "Collectives: {}\nStatus checks: {}\nBytes sent: {:.0f}\nImbalance: {:.2f} (the busiest rank over the mean)\n"
       "Peak memory of any rank: {}\n{:>10}  method or movement\n",
       own.collectives, own.meetings, all.bytes_sent, imbalance, describe_bytes(all.peak_bytes), "uses");
   for (const auto& [name, uses] : usage()) text += fmt::format("{:10}  {}\n", uses, name);

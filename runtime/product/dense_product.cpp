@@ -38,10 +38,11 @@ Matrix split_by_result(const Panel& a, const Panel& b, bool symmetric) {
   const Index cols = a.rows < 24 ? round_up(ceil_div(b.cols, tasks), 768) : 768, across = ceil_div(b.cols, cols);
   const Index rows = round_up(ceil_div(a.rows, ceil_div(tasks, across)), a.rows < 192 ? 8 : 24);
   // A last band of under four rows would be summed in another order, so it joins the one before.
- const Index bands = std::max<Index>(ceil_div(a.rows - 3, rows), 1);
- parallel_each(bands * across, [&](Index task) {
+  const Index bands = std::max<Index>(ceil_div(a.rows - 3, rows), 1);
+  parallel_each(bands * across, [&](Index task) {
     const Index r = task / across * rows, c = task % across * cols;
-    const Extent down{r, task / across + 1 == bands ? a.rows : r + rows}, along{symmetric ? std::max(c, r) : c, std::min(b.cols, c + cols)};
+    const Extent down{r, task / across + 1 == bands ? a.rows : r + rows},
+        along{symmetric ? std::max(c, r) : c, std::min(b.cols, c + cols)};
     if (along.size() <= 0) return;
     gemm(a.part(down, {0, a.cols}), b.part({0, b.rows}, along), out + r * b.cols + along.begin, b.cols,
          {.upper_only = symmetric && along.begin == r});
