@@ -80,7 +80,9 @@ class Program:
     def source(self, rows, cols):
         name, seed = self.new_name(), self.random.randrange(10**6)
         low, sparsity = self.pick(-3, -3, 0.6), self.pick(1, 1, 0.5, 0.05, 0.01, 0)
-        self.setup.append(f"{name} = round(rand(rows={rows}, cols={cols}, min={low}, max=3, sparsity={sparsity}, seed={seed}))")
+        self.setup.append(
+            f"{name} = round(rand(rows={rows}, cols={cols}, min={low}, max=3, sparsity={sparsity}, seed={seed}))"
+        )
         if self.special and self.random.random() < 0.4:
             cell = f"{self.random.randint(1, rows)}, {self.random.randint(1, cols)}"
             self.setup.append(f"{name}[{cell}] = {self.pick('NaN', 'Inf', '-Inf')}")
@@ -88,7 +90,9 @@ class Program:
         return self.variables[-1]
 
     def leaf(self, rows, cols, level):
-        fitting = [v for v in self.variables if (v.rows, v.cols) == (rows, cols) and v.level <= level and v.bound < 1e12]
+        fitting = [
+            v for v in self.variables if (v.rows, v.cols) == (rows, cols) and v.level <= level and v.bound < 1e12
+        ]
         return self.pick(*fitting[-3:]) if fitting and self.random.random() < 0.85 else self.source(rows, cols)
 
     def scalar(self, depth, level):
@@ -152,7 +156,12 @@ class Program:
     def aggregate(self, rows, cols, depth, level):
         if 1 not in (rows, cols):
             u, v = self.matrix(rows, 1, depth, WHOLE), self.matrix(1, cols, depth, WHOLE)
-            return made(f'outer({u.text}, {v.text}, "{self.pick("+", "*", "==", "<")}")', rows, cols, (u.bound + 1) * (v.bound + 1))
+            return made(
+                f'outer({u.text}, {v.text}, "{self.pick("+", "*", "==", "<")}")',
+                rows,
+                cols,
+                (u.bound + 1) * (v.bound + 1),
+            )
         margin, other = "row" if cols == 1 else "col", self.inner_size(max(rows, cols))
         x = self.matrix(*((rows, other) if cols == 1 else (other, cols)), depth, level)
         how = self.pick("Sums", "Sums", "Mins", "Maxs", "Means", "Vars", "IndexMax" if cols == 1 else "Sums")
@@ -183,7 +192,11 @@ class Program:
         forms = ["(diag({v}) %*% {x})", "(table(seq(1, {n}), rev(seq(1, {n})), {n}, {n}) %*% {x})",
                  "({x} + sum(removeEmpty(target=diag({v}), margin='rows') %*% {x}))"]  # fmt: skip
         if rows <= 200:
-            forms += ["({x} + diag({x} %*% t({x})))", "({x} - trace({x} %*% t({x} + 1)))", "({x} + sum({v} %*% t({v} - 1) %*% {x}))"]
+            forms += [
+                "({x} + diag({x} %*% t({x})))",
+                "({x} - trace({x} %*% t({x} + 1)))",
+                "({x} + sum({v} %*% t({v} - 1) %*% {x}))",
+            ]
         bound = (x.bound + v.bound + 1) ** 3 * rows * rows * cols
         return summed(self.pick(*forms).format(x=x.text, v=v.text, n=rows), rows, cols, bound)
 
@@ -218,7 +231,9 @@ class Program:
     def write_part(self):
         target = self.leaf(*self.sizes[:2], ROUNDED)
         row, col = self.random.randint(1, target.rows), self.random.randint(1, target.cols)
-        index, shape = self.pick((f"{row}, ", (1, target.cols)), (f", {col}", (target.rows, 1)), (f"{row}, {col}", (1, 1)))
+        index, shape = self.pick(
+            (f"{row}, ", (1, target.cols)), (f", {col}", (target.rows, 1)), (f"{row}, {col}", (1, 1))
+        )
         part = self.matrix(*shape, 2, REPEATABLE)
         self.lines.append(f"{target.text}[{index}] = ({part.text} > 0) * 3")
         self.variables[self.variables.index(target)] = replace(target, bound=max(target.bound, 3))
@@ -248,7 +263,9 @@ class Program:
     def mistake(self):
         x = self.leaf(*self.sizes[:2], ROUNDED)
         wrong = self.source(x.rows + 2, x.cols + 2).text
-        form = self.pick("{x} + {w}", "{x} - 2 * {w}", "{x} %*% {w}[1:(ncol({x}) + 1), ]", "{x}[nrow({w}), ]", "cbind({x}, {w})")
+        form = self.pick(
+            "{x} + {w}", "{x} - 2 * {w}", "{x} %*% {w}[1:(ncol({x}) + 1), ]", "{x}[nrow({w}), ]", "cbind({x}, {w})"
+        )
         name = self.new_name()
         self.lines.append(f"{name} = " + form.format(x=x.text, w=wrong))
         if self.random.random() < 0.7:
@@ -289,7 +306,7 @@ def check_script(seeds, commands, folder):
     script = folder / f"programs_{seeds[0]}.dml"
     script.write_text(PRELUDE + "".join(Program(seed).function(with_mistake and seed == seeds[-1]) for seed in seeds))
     first, second = (outcome(command, script) for command in commands)
-    for a, b in zip(first, second):
+    for a, b in zip(first, second, strict=False):  # The shorter ends in its status, which then differs.
         if not same_line(a, b):
             return f"{script}: {a!r} against {b!r}"
     if not first[-1].startswith(f"status {int(with_mistake)}"):

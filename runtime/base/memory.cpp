@@ -46,10 +46,15 @@ struct Mapping {
 // Keeps freed mappings for reuse, but never so many that they raise the peak of the process by much.
 class MappingPool {
  public:
-  Mapping take(std::size_t bytes) {
+  Mapping take(std::size_t wanted) {
+    const std::size_t bytes = (wanted + huge_page - 1) / huge_page * huge_page;
     const std::lock_guard lock(mutex_);
     Mapping mapping = take_idle(bytes);
-    if (!mapping.begin) mapping = map_fresh(bytes);
+    if (!mapping.begin) {
+      mapping = map_fresh(bytes);
+      // A last huge page that is mostly unused would nearly double a small block.
+      madvise(mapping.begin, bytes - wanted > wanted / 8 ? bytes - huge_page : bytes, MADV_HUGEPAGE);
+    }
     used_ += mapping.bytes;
     peak_ = std::max(peak_, used_);
     return mapping;
@@ -94,7 +99,7 @@ class MappingPool {
     const std::size_t lead = -reinterpret_cast<std::uintptr_t>(start) % huge_page;
     if (lead > 0) munmap(start, lead);
     munmap(start + lead + bytes, huge_page - lead);
-    madvise(start + lead, bytes, MADV_HUGEPAGE);
+
     return {start + lead, bytes, true};
   }
 
@@ -138,7 +143,7 @@ Ref<Allocation> Allocation::make(double bytes, Fill fill) {
     return Ref<Allocation>::adopt(new (header) Allocation(begin, size, false));
   }
   auto result = Ref<Allocation>::adopt(new (header) Allocation(nullptr, 0, false));
-  const Mapping mapping = pool().take((size + slack + huge_page - 1) / huge_page * huge_page);
+  const Mapping mapping = pool().take(size + slack);
   result->begin_ = mapping.begin;
   result->capacity_ = mapping.bytes - slack;
   result->mapped_ = true;
