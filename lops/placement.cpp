@@ -24,13 +24,15 @@ bool passes_handles(const Lop& lop) {
 
 // Whether every rank may do this CP work for itself, which spares ending one job and starting another.
 bool can_be_repeated(const Lop& lop) {
+  if (!lop.method.empty()) return false;
   if (lop.op && !hops::is_pure(*lop.op, lop.input_facts)) return false;
   const auto suits = [&](const Facts& x) { return is_small(x) || (x.remote && passes_handles(lop)); };
   return std::ranges::all_of(lop.input_facts, suits) && std::ranges::all_of(lop.output_facts, suits);
 }
 
-// A LOP with an effect keeps a job of its own, and the cluster looks at its real inputs first.
+// A LOP that has an effect, or reads a small piece, stays apart: the cluster looks at its real inputs first.
 bool belongs_in_job(const Lop& lop) {
+  if (lop.is_piecewise && lop.name() != "[]=") return false;
   return !lop.method.empty() && (!lop.op || lop.op->def().effect < hops::Effect::Ordered) &&
          std::ranges::all_of(lop.input_facts, can_travel);
 }

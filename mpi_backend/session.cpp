@@ -1,6 +1,7 @@
 #include "mpi_backend/session.hpp"
 
 #include <sched.h>
+#include <unistd.h>
 
 #include "mpi_backend/blocked/limits.hpp"
 #include "mpi_backend/jobs/driver.hpp"
@@ -28,6 +29,8 @@ void share_machine(const SessionOptions& options) {
     if (CPU_ISSET(cpu, &own)) cpus += 1.0 / users[cpu];
   const bool driver_works_alone = lops::settings().exec == lops::ExecMode::SingleNode;
   if (!options.sets_threads && !driver_works_alone) set_thread_count(std::max(1, static_cast<int>(cpus + 0.01)));
+  memory_share =
+      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGE_SIZE)) / neighbours;
   const double budget = memory_budget() / (options.sets_memory || driver_works_alone ? 1 : neighbours);
   set_memory_budget(world::combined(budget, [](double& least, double more) { least = std::min(least, more); }));
 }

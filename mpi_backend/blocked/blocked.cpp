@@ -79,6 +79,7 @@ Matrix from_bands(Matrix band, Layout layout) {
   const Region all = region_with(layout.axis, {0, layout.length()}, {0, length_along(other(layout.axis), band)});
   check_dimensions(all.rows.size(), all.cols.size());
   if (cells_in(all) == 0) return Matrix::uninitialized(all.rows.size(), all.cols.size());
+  if (cells_in(all) == 1) return concatenate(band, layout, false);  // Kernels take these for numbers.
   return {all.rows.size(), all.cols.size(), Ref<RemoteCells>(Ref<Blocked>::make(std::move(band), std::move(layout)))};
 }
 

@@ -8,7 +8,7 @@
 // Moving a matrix in lets its band be overwritten or freed early.
 namespace hoplop::mpi {
 
-// The distributed matrix of which this is the rank's band. One with no cells is replicated.
+// The distributed matrix of which this is the rank's band. One with at most one cell is replicated.
 Matrix from_bands(Matrix band, Layout layout);
 // The same where only each rank knows the length of its band.
 Matrix stack(Matrix band, Axis axis);

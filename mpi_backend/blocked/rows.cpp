@@ -84,16 +84,29 @@ Matrix choose_splitters(const Matrix& band, std::span<const Index> by, bool decr
 
 }  // namespace
 
-Matrix shuffle_rows(Matrix band, FunctionRef<int(Index)> rank_for) {
+void shuffle_rows(std::span<Matrix> bands, FunctionRef<int(Index)> rank_for) {
   count_use("Shuffle");
-  std::vector<Matrix> parts;
-  {
-    const Routing routing(band.rows(), rank_for);
-    for (int r = 0; r < world::size(); ++r) parts.push_back(pick(band, routing.items_for(r)));
+  const Routing routing(bands[0].rows(), rank_for);
+  std::vector<Index> counts;
+  for (int r = 0; r < world::size(); ++r) counts.push_back(routing.items_for(r).size());
+  counts = world::deal(counts);
+  for (Matrix& band : bands) {
+    const Matrix outgoing = pick(std::exchange(band, {}).dense(), routing.items);
+    const Index cols = outgoing.cols();
+    band = Matrix::uninitialized(std::accumulate(counts.begin(), counts.end(), Index{0}), cols);
+    std::vector<world::Parcel> sends, receives;
+    double* to = band.mutable_cells();
+    for (int r = 0; r < world::size(); to += counts[r++] * cols) {
+      const double* from = outgoing.row(routing.starts[r]);
+      if (r == world::rank()) {
+        copy_cells(from, counts[r] * cols, to);
+        continue;
+      }
+      sends.push_back({r, world::bytes_of(from, routing.items_for(r).size() * cols)});
+      receives.push_back({r, world::bytes_of(to, counts[r] * cols)});
+    }
+    world::transfer(sends, receives);
   }
-  band = {};
-  parts = exchange(std::move(parts));
-  return bind(Axis::Rows, std::move(parts));
 }
 
 Matrix take_rows(Matrix x, const Buffer<Index>& positions) {
@@ -137,8 +150,8 @@ Matrix sort_across_ranks(Matrix band, std::span<const Index> by, bool decreasing
       return static_cast<double>(first_row + row) >= splitter[keys];
     });
   };
-  const Matrix share = shuffle_rows(std::move(band), rank_for);
-  return share.rows() == 0 ? share : kernels::sort_rows(share, by, decreasing);
+  shuffle_rows({&band, 1}, rank_for);
+  return band.rows() == 0 ? band : kernels::sort_rows(band, by, decreasing);
 }
 
 }  // namespace hoplop::mpi

@@ -7,8 +7,9 @@
 // The ways in which single rows move between ranks, to places that the data decides. All ranks call them together.
 namespace hoplop::mpi {
 
-// Sends each row of `band` to its rank, and gives those that arrive: by sender, and then in their old order.
-Matrix shuffle_rows(Matrix band, FunctionRef<int(Index row)> rank_for);
+// Sends each row of the bands, which are equally tall, to its rank, and puts those that arrive in their place: dense,
+// by sender, and then in their old order.
+void shuffle_rows(std::span<Matrix> bands, FunctionRef<int(Index row)> rank_for);
 
 // The rows of `x` at these positions, which differ from rank to rank.
 Matrix take_rows(Matrix x, const Buffer<Index>& positions);

@@ -3,44 +3,25 @@
 #include "mpi_backend/blocked/blocked.hpp"
 #include "mpi_backend/blocked/limits.hpp"
 #include "mpi_backend/blocked/usage.hpp"
+#include "mpi_backend/jobs/handle.hpp"
 #include "mpi_backend/methods/dispatch.hpp"
 #include "runtime/base/parallel.hpp"
 
 namespace hoplop::mpi {
 
-// What the script's variables hold for a distributed matrix.
-class Driver::Handle final : public RemoteCells {
- public:
-  Handle(Driver& driver, StoreId id, const Matrix& x) : driver_(driver), id_(id), facts_(hops::Facts::of(x)) {}
-  ~Handle() override { driver_.free_later(id_); }
+namespace {
 
-  StoreId id() const { return id_; }
-  bool is_sparse() const override { return facts_.sparse; }
-  Index stored_cells() const override { return static_cast<Index>(facts_.nonzeros); }
+// A small slice is fetched with no job, and often from rows that are here already.
+std::optional<Value> read_piece(const lops::Lop& lop, std::span<Value> inputs) {
+  if (lop.name() == "[]=" || !lops::is_remote(inputs[0])) return std::nullopt;
+  const Matrix& x = inputs[0].matrix();
+  const Region region = sliced_region(*lop.op, inputs);
+  if (is_worth_distributing(8 * static_cast<double>(cells_in(region)))) return std::nullopt;
+  const Matrix piece = Handle::of(x).fetch_part(region);
+  return lop.name() == "[]" ? Value(piece) : piece.at(0, 0);
+}
 
-  Matrix fetch() const override {
-    if (collected_) return *collected_;
-    Matrix x = fetch_corner(facts_.rows, facts_.cols);
-    if (facts_.bytes() <= broadcast_limit()) collected_ = x;
-    return x;
-  }
-
-  Matrix fetch_corner(Index rows, Index cols) const override {
-    hops::Facts corner = facts_;
-    corner.rows = rows;
-    corner.cols = cols;
-    corner.nonzeros = std::min(facts_.nonzeros, corner.cells());
-    check_fits_in_one_process(corner);
-    driver_.bytes_collected_ += corner.bytes();
-    return driver_.fetch(id_, rows, cols);
-  }
-
- private:
-  Driver& driver_;
-  StoreId id_;
-  hops::Facts facts_;
-  mutable std::optional<Matrix> collected_;
-};
+}  // namespace
 
 bool Driver::has_form(const lops::Lop& lop) const { return mpi::has_form(lop); }
 void Driver::place(lops::Lop& lop) const { mpi::place(lop); }
@@ -71,9 +52,8 @@ Input Driver::input_for_local(Matrix x) {
 }
 
 Input Driver::input_for(Value value) {
-  constexpr Index most_cells_in_message = 1 << 10;
-  if (lops::is_remote(value))
-    return {.by = Input::By::Store, .id = static_cast<const Handle&>(value.matrix().remote()).id()};
+  constexpr Index most_cells_in_message = 1 << 12;
+  if (lops::is_remote(value)) return {.by = Input::By::Store, .id = Handle::of(value.matrix()).id()};
   if (value.is_matrix() && value.matrix().size() > most_cells_in_message)
     return input_for_local(std::move(value.matrix()));
   return {.value = std::move(value)};
@@ -112,9 +92,11 @@ std::vector<Value> Driver::submit(Request request, std::span<Value> inputs) {
 }
 
 std::vector<Value> Driver::run(const lops::Job& job, std::span<Value> inputs) {
+  ++job.runs;
+  if (job.is_piecewise && job.lops.size() == 1)
+    if (std::optional<Value> piece = read_piece(job.lops[0], inputs)) return {std::move(*piece)};
   const bool is_new = job.id == 0;
   if (is_new) job.id = ++last_id_;
-  ++job.runs;
   ++jobs_run_;
   const StoreId first_result = last_id_ + 1;
   last_id_ += std::ssize(job.results);
@@ -129,11 +111,13 @@ std::vector<Value> Driver::run(const lops::Job& job, std::span<Value> inputs) {
   return results;
 }
 
-Matrix Driver::fetch(StoreId id, Index rows, Index cols) {
+Matrix Driver::fetch(StoreId id, Region region) {
   count_use("Collect");
-  Request request{.to = Request::To::Fetch};
-  request.inputs = {{.by = Input::By::Store, .id = id}, {.value = rows}, {.value = cols}};
-  return submit(std::move(request))[0].matrix();
+  Request request{.to = Request::To::Fetch, .region = region};
+  request.inputs = {{.by = Input::By::Store, .id = id}};
+  Matrix x = submit(std::move(request))[0].matrix();
+  bytes_collected_ += hops::Facts::of(x).bytes();
+  return x;
 }
 
 std::vector<Value> Driver::spread(std::span<Value> inputs, LoopShare own_share) {

@@ -21,8 +21,11 @@ class Driver final : public lops::Cluster {
   std::vector<Value> spread(std::span<Value> inputs, LoopShare own_share);
   void stop(int status);
 
+  // For handles.
+  Matrix fetch(StoreId id, Region region);
+  void free_later(StoreId id);
+
  private:
-  class Handle;
   // A local matrix of which the ranks keep a copy, or their bands.
   struct Sent {
     std::uint64_t version;
@@ -34,8 +37,7 @@ class Driver final : public lops::Cluster {
   Input input_for(Value value);
   Input input_for_local(Matrix x);
   void forget_old_copies();
-  void free_later(StoreId id);
-  Matrix fetch(StoreId id, Index rows, Index cols);
+
   std::vector<Value> submit(Request request, std::span<Value> inputs, LoopShare own_share);
   std::vector<Value> submit(Request request, std::span<Value> inputs = {});
 

@@ -85,6 +85,7 @@ class Fields {
 
   void visit(Request& request) {
     (*this)(request.to, request.number, request.inputs, request.frees, request.first_result);
+    if (request.to == Request::To::Fetch) visit(request.region);
     visit(request.is_new_job);
     if (!request.is_new_job) return;
     if (loads) request.job = (request.decoded_job = std::make_unique<lops::Job>()).get();

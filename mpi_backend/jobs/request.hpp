@@ -2,6 +2,7 @@
 
 #include "lops/job.hpp"
 #include "mpi_backend/transport/parcels.hpp"
+#include "runtime/reorganize/indexing.hpp"
 
 namespace hoplop::mpi {
 
@@ -27,7 +28,7 @@ struct Input {
 struct Request {
   enum class To : std::uint8_t {
     Run,     // Job `number`, on the inputs. Result i, if distributed, is kept under `first_result` + i.
-    Fetch,   // A corner of the first input, whose size the other two give, for the driver.
+    Fetch,   // The `region` of the input, for the driver.
     Spread,  // The iterations of a parfor.
     Report,  // The numbers for -stats.
     Stop,    // With the exit status `number`.
@@ -41,6 +42,7 @@ struct Request {
   std::vector<Input> inputs;
   std::vector<StoreId> frees;  // They take effect once the inputs are loaded, so a last use may work in place.
   StoreId first_result = 0;
+  Region region;
 };
 
 // For processes of the same program, so these are no file formats.  Values must hold no remote matrices.

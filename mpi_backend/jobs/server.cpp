@@ -20,9 +20,11 @@ std::vector<Value> run_timed(const lops::Lop& lop, std::span<Value> inputs) {
   return run_together(lop, inputs);
 }
 
-Matrix fetch_for_driver(std::span<Value> inputs) {
-  const Region corner{{0, inputs[1].integer()}, {0, inputs[2].integer()}};
-  return part_of(std::move(inputs[0].matrix()), [&](int rank) { return rank == 0 ? corner : Region{}; });
+Matrix fetch_for_driver(const Matrix& x, Region region) {
+  Matrix part = part_of(x, [&](int rank) { return rank == 0 ? region : Region{}; });
+  // A view of the driver's band would keep all of it alive, and make the next write copy it.
+  if (part.is_dense() && part.size() < x.size()) part.mutable_cells();
+  return part;
 }
 
 std::vector<Value> spread(std::span<Value> inputs, LoopShare loop_share) {
@@ -99,7 +101,7 @@ std::vector<Value> Server::serve(Request& request, LoopShare loop_share) {
     for (Input& input : request.inputs) inputs.push_back(load(input));
     for (const StoreId id : request.frees) store_.erase(id);
     if (request.to == Request::To::Run) results = run(request, inputs);
-    if (request.to == Request::To::Fetch) results = {fetch_for_driver(inputs)};
+    if (request.to == Request::To::Fetch) results = {fetch_for_driver(inputs[0].matrix(), request.region)};
     if (request.to == Request::To::Spread) results = spread(inputs, loop_share);
     if (request.to == Request::To::Report) results = {report()};
   });

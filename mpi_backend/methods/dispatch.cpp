@@ -6,6 +6,7 @@
 #include "lops/cluster.hpp"
 #include "mpi_backend/methods/fused.hpp"
 #include "mpi_backend/methods/method.hpp"
+#include "runtime/value/list.hpp"
 
 namespace hoplop::mpi {
 namespace {
@@ -16,7 +17,7 @@ const Form* form_of(const hops::Operator& op) {
   static const auto by_name = [] {
     std::unordered_map<std::string_view, const Form*> all;
     for (const auto topic : {cell_forms, aggregate_forms, product_forms, source_forms, index_forms, reorganize_forms,
-                             order_forms, group_forms, file_forms})
+                             order_forms, group_forms, neural_forms, file_forms})
       for (const Form& form : topic())
         for (std::size_t begin = 0, end = 0; end != std::string_view::npos; begin = end + 1) {
           end = form.names.find(',', begin);
@@ -30,14 +31,19 @@ const Form* form_of(const hops::Operator& op) {
 }
 
 bool has_no_cells(const Facts& x) { return x.is_matrix() && (x.rows == 0 || x.cols == 0); }
-bool stays_on_driver(const Facts& x) { return x.type == Facts::Type::List || x.type == Facts::Type::Frame; }
+bool is_frame(const Facts& x) { return x.type == Facts::Type::Frame; }
+
+// Lists travel only as the small ones that spell out options.
+bool can_travel(const Value& x) {
+  if (x.kind() == Kind::List) return std::ranges::all_of(x.as<List>().entries, &Value::is_scalar);
+  return x.kind() != Kind::Internal;
+}
 
 Method method_for(const Situation& now) {
   const Form* form = form_of(now.op);
   if (!form) return {};
   const bool has_remote = std::ranges::any_of(now.in, &Facts::remote);
-  const bool takes_lists = now.op.name() == "read";
-  if (!takes_lists && std::ranges::any_of(now.in, stays_on_driver)) return {};
+  if (std::ranges::any_of(now.in, is_frame) || now.in[0].type == Facts::Type::List) return {};
   if (!has_remote) {
     if (std::ranges::any_of(now.in, has_no_cells) || has_no_cells(now.out)) return {};
     const bool on_matrices = now.out.is_matrix() || std::ranges::any_of(now.in, &Facts::is_matrix);
@@ -52,6 +58,16 @@ std::vector<Facts> facts_of_all(std::span<const Value> values) {
   for (const Value& value : values) facts.push_back(facts_of(value));
   return facts;
 }
+
+// Each band of a new matrix may fit in the machine when all of them do not, and the system would then kill a rank.
+void check_room_for(const Facts& x) {
+  const double bytes = x.bytes() / world::size();
+  if (bytes > memory_share)
+    throw Error("out of memory: a {} x {} matrix needs {} on each rank, but there are {}", x.rows, x.cols,
+                describe_bytes(bytes), describe_bytes(memory_share));
+}
+
+bool is_plain(const Value& x) { return x.is_none() || x.is_number(); }
 
 bool is_few_cells(const Facts& x) {
   constexpr double most = 1 << 12;
@@ -104,11 +120,11 @@ bool makes_much(const Situation& now) {
 Value call(const hops::Operator& op, std::span<Value> arguments) {
   if (lops::takes_handles(op, false)) return op.call(arguments);
   const std::vector<Facts> in = facts_of_all(arguments);
-  const Method method = method_for({op, in, op.infer(in), arguments});
+  const Facts out = op.infer(in);
+  const Method method = method_for({op, in, out, arguments});
   Call call(op, op.call_names(), arguments);
   if (!method.run) return call.run_on_whole();
-  for (std::size_t i = 0; i < in.size(); ++i)
-    if (in[i].has_shape(1, 1)) call.replicate(i);
+  if (std::ranges::none_of(in, &Facts::is_matrix) && out.has_shape()) check_room_for(out);
   count_use(method.name);
   return method.run(call);
 }
@@ -131,8 +147,8 @@ bool has_form(const lops::Lop& lop) {
 void place(lops::Lop& lop) {
   if (lop.fused) return place_fused(lop);
   Facts& out = lop.output_facts[0];
-  lop.is_piecewise = lop.name() == "[]=" ? is_few_cells(lop.input_facts[1])
-                                         : (lop.name() == "[]" || lop.name() == "single cell") && is_few_cells(out);
+  const bool reads_little = (lop.name() == "[]" || lop.name() == "single cell") && !is_worth_distributing(out.bytes());
+  lop.is_piecewise = reads_little || (lop.name() == "[]=" && is_few_cells(lop.input_facts[1]));
   const Method method = method_for({*lop.op, lop.input_facts, out, {}});
   if (!method.run) return;
   lop.method = method.name;
@@ -143,11 +159,12 @@ void place(lops::Lop& lop) {
 bool wants_ranks(const lops::Lop& lop, std::span<const Value> inputs) {
   const bool has_remote = std::ranges::any_of(inputs, lops::is_remote);
   if (lop.fused) return has_remote;
+  if (lop.is_piecewise && lops::is_remote(inputs[0]) && std::ranges::all_of(inputs.subspan(1), is_plain)) return true;
   if (!has_remote && !distributes_everything() && !form_of(*lop.op)->pays_off) return false;
   std::vector<Facts> in;
   in.reserve(inputs.size());
   for (const Value& input : inputs) in.push_back(Facts::of(input));
-  if (std::ranges::any_of(inputs, [](const Value& x) { return x.kind() == Kind::Internal; })) return false;
+  if (!std::ranges::all_of(inputs, can_travel)) return false;
   return method_for({*lop.op, in, lop.op->infer(in), {}}).run != nullptr;
 }
 

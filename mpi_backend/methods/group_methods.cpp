@@ -57,7 +57,42 @@ bool counts_from_one(const Value& labels, const Layout& layout) {
   return world::sum(!counts) == 0;
 }
 
-// Each rank makes the table of its entries, and the tables are added.
+Index row_of(double label, Index rows) { return std::clamp<Index>(truncate_to_integer(label), 1, rows) - 1; }
+
+// Bands of the table with about equal work, from a sample of the row labels. A row costs as much as two entries.
+Layout layout_for_entries(const Matrix& labels, Index rows) {
+  const double work = world::sum(static_cast<double>(labels.size())) + 2 * static_cast<double>(rows);
+  const auto stride = static_cast<Index>(work / (1024.0 * world::size())) + 1;
+  Matrix own = Matrix::uninitialized(labels.size() / stride, 1);
+  double* cells = own.mutable_cells();
+  for (Index i = 0; i < own.size(); ++i)
+    cells[i] = static_cast<double>(row_of(labels.cells()[kernels::scattered_position(i, labels.size())], rows));
+  const Matrix all = gather_rows(own);
+  std::vector<Index> sample(all.cells(), all.cells() + all.size());
+  for (Index twice = 0; twice < 2 * rows; twice += stride) sample.push_back(twice / 2);
+  std::ranges::sort(sample);
+  Layout layout{Axis::Rows, {0}};
+  for (int r = 1; r < world::size(); ++r) layout.cuts.push_back(sample[r * sample.size() / world::size()]);
+  layout.cuts.push_back(rows);
+  return layout;
+}
+
+// Each entry goes to the rank that holds its row of the table.
+Matrix shuffled_table(std::array<Value, 3> operands, Index rows, Index cols) {
+  std::vector<Matrix> columns;
+  for (Value& operand : operands)
+    if (operand.is_matrix()) columns.push_back(operand.matrix().dense().reshaped_view(operand.matrix().size(), 1));
+  const Layout layout = layout_for_entries(columns[0], rows);
+  shuffle_rows(columns, [&, labels = columns[0].cells()](Index i) { return layout.owner_of(row_of(labels[i], rows)); });
+  auto arrived = columns.begin();
+  for (Value& operand : operands)
+    if (operand.is_matrix()) operand = std::move(*arrived++);
+  if (const Index first = layout.own().begin; first > 0)
+    operands[0] = kernels::cellwise(CellOp::Subtract, std::move(operands[0]), first);
+  return tidy(from_bands(kernels::table(operands[0], operands[1], operands[2], {layout.own().size(), cols}), layout));
+}
+
+// For a small table, each rank makes that of its entries, and the tables are added.
 Matrix table_of(hops::TableArguments table) {
   std::array<Value, 3> operands = {std::move(table.row_labels), std::move(table.col_labels), std::move(table.weights)};
   std::vector<const Matrix*> matrices;
@@ -71,6 +106,10 @@ Matrix table_of(hops::TableArguments table) {
   if (counts_from_one(operands[0], layout)) return expand(operands[1], operands[2], layout, table.size);
   if (!table.size.rows) table.size.rows = largest_label(operands[0], operands);
   if (!table.size.cols) table.size.cols = largest_label(operands[1], operands);
+  const Index rows = *table.size.rows, cols = *table.size.cols;
+  check_dimensions(rows, cols);
+  if (operands[0].is_matrix() && rows >= world::size() && 8 * static_cast<double>(rows * cols) > broadcast_limit())
+    return shuffled_table(std::move(operands), rows, cols);
   return sum_of_parts(kernels::table(operands[0], operands[1], operands[2], table.size));
 }
 
@@ -125,9 +164,9 @@ Value count_distinct(Call& call) {
   if (call.text(1) == "r") return line_by_line<Axis::Rows>(call);
   if (call.text(1) == "c") return line_by_line<Axis::Cols>(call);
   if (call.text(1) != "rc") call.refuse_shapes();
-  const Matrix own = own_distinct_values(call.matrix(0), layout_of(call.matrix(0)));
-  const Matrix met = shuffle_rows(own, [&](Index i) {
-    const kernels::SortKey key = kernels::key_of(own.cells()[i]);
+  Matrix met = own_distinct_values(call.matrix(0), layout_of(call.matrix(0)));
+  shuffle_rows({&met, 1}, [&](Index i) {
+    const kernels::SortKey key = kernels::key_of(met.cells()[i]);
     return static_cast<int>(kernels::scattered_position(key ^ key >> 32, world::size()));
   });
   return static_cast<Index>(world::sum(met.size() > 0 ? static_cast<double>(kernels::count_distinct(met)) : 0));
@@ -152,8 +191,9 @@ Value unique(Call& call) {
 
 constexpr Form forms[] = {
     {"table",
-     {"Partial tables", [](Call& call) -> Value { return table_of(hops::table_arguments(call)); }, Gives::BySize}},
-    {"table of non-zeros", {"Partial tables", table_of_nonzeros, Gives::BySize}},
+     {"Add tables or Shuffle", [](Call& call) -> Value { return table_of(hops::table_arguments(call)); },
+      Gives::BySize}},
+    {"table of non-zeros", {"Add tables or Shuffle", table_of_nonzeros, Gives::BySize}},
     {"expand rows", {"Expand", expand_rows}},
     {"expand columns", {"Expand", expand_columns}},
     {"aggregate", {"Aggregate by group", aggregate_groups, Gives::Replica}},

@@ -1,3 +1,4 @@
+#include "mpi_backend/methods/dispatch.hpp"
 #include "mpi_backend/methods/method.hpp"
 
 namespace hoplop::mpi {
@@ -21,8 +22,7 @@ Value slice(Call& call) {
 
 Value single_cell(Call& call) {
   const Matrix& x = call.matrix(0);
-  std::array<Value, 5> bounds = {Value(), call[1], Value(), call[2], Value()};
-  const Region cell = region_of(x.rows(), x.cols(), Args(hops::get_operator("[]").call_names(), bounds), 1);
+  const Region cell = sliced_region(call.op(), call.values());
   return part_of(x, [&](int /*unused*/) { return cell; }).at(0, 0);
 }
 
@@ -113,6 +113,13 @@ constexpr Form forms[] = {
 };
 
 }  // namespace
+
+Region sliced_region(const hops::Operator& op, std::span<Value> arguments) {
+  static const hops::Operator& slicing = hops::get_operator("[]");
+  const Matrix& x = arguments[0].matrix();
+  std::array<Value, 5> cell = {Value(), arguments[1], Value(), arguments[2], Value()};
+  return region_of(x.rows(), x.cols(), Args(slicing.call_names(), &op == &slicing ? arguments : cell), 1);
+}
 
 std::span<const Form> index_forms() { return forms; }
 

@@ -11,7 +11,7 @@
 // each rank's band plus some collectives.
 namespace hoplop::mpi {
 
-// One operator with its arguments, on every rank. Matrices of one cell are always replicated.
+// One operator with its arguments, on every rank.
 class Call : public Args {
  public:
   Call(const hops::Operator& op, const CallNames& names, std::span<Value> values) : Args(names, values), op_(op) {}
@@ -93,6 +93,7 @@ std::span<const Form> index_forms();
 std::span<const Form> reorganize_forms();
 std::span<const Form> order_forms();
 std::span<const Form> group_forms();
+std::span<const Form> neural_forms();
 std::span<const Form> file_forms();
 
 }  // namespace hoplop::mpi

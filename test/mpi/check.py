@@ -54,7 +54,8 @@ PLANS = [
     ('R = removeEmpty(target=S, margin="rows")', "Select and prefix sum"),
     ('R = removeEmpty(target=S, margin="cols")', "Broadcast the selection"),
     ('R = removeEmpty(target=diag(g), margin="rows") %*% X', "Scale rows"),
-    ("R = table(g, g + 1)", "Partial tables"),
+    ("R = table(g, g + 1)", "Add tables or Shuffle"),
+    ("R = table(g * 99, g * 99)", "Add tables or Shuffle"),
     ("R = table(seq(1, 2000), g)", "Expand"),
     ("R = t(X)", "Transpose in place"),
     ("R = rev(X)", "Mirror"),
@@ -135,7 +136,7 @@ class Checks:
             plans = re.findall(rf"^PLAN \S*:{first + 2 * number}\n((?: .*\n)*)", explained, re.MULTILINE)
             if f"  by {method}\n" not in "".join(plans):
                 yield f"{statement} is not planned by {method}:\n{''.join(plans)}"
-        for name in sorted({method for _, method in PLANS} | {"Group", "RepMat", "SortKeys", "PickByCount", "Select"}):
+        for name in sorted({method for _, method in PLANS} | {"Group", "RepMat", "Shuffle", "SortKeys", "PickByCount", "Select"}):
             if f"  {name}\n" not in used:
                 yield f"-stats does not show {name}"
         if "Bytes collected: 0\n" not in explained:
