@@ -6,8 +6,9 @@ namespace hoplop::lops {
 namespace {
 
 // A loop over matrices of ever new shapes must neither plan each time nor search a long list.
-Assumes assumptions_of_plan(int number) {
-  return number < 4 ? Assumes::Shapes : number < 24 ? Assumes::SizeClasses : Assumes::Formats;
+Assumes assumptions_after(int plans_for_other_shapes, int all_plans) {
+  if (all_plans >= 48) return Assumes::Formats;
+  return plans_for_other_shapes < 4 ? Assumes::Shapes : Assumes::SizeClasses;
 }
 
 }  // namespace
@@ -26,9 +27,10 @@ RunnableBlock::~RunnableBlock() {
 
 const RunnableBlock::CachedPlan* RunnableBlock::add_plan(std::size_t begin, const Value* frame) const {
   const CachedPlan* newest = plans_[begin].load(std::memory_order_acquire);
-  int count = 0;
-  for (const CachedPlan* cached = newest; cached; cached = cached->older) ++count;
-  auto* added = new CachedPlan{Plan(block_, begin, frame, assumptions_of_plan(count)), newest};
+  int alike = 0, all = 0;
+  for (const CachedPlan* cached = newest; cached; cached = cached->older, ++all)
+    alike += cached->plan.guards().hold_but_for_matrices(frame);
+  auto* added = new CachedPlan{Plan(block_, begin, frame, assumptions_after(alike, all)), newest};
   while (!plans_[begin].compare_exchange_weak(added->older, added, std::memory_order_acq_rel)) {
   }
   return added;
@@ -37,7 +39,7 @@ const RunnableBlock::CachedPlan* RunnableBlock::add_plan(std::size_t begin, cons
 void RunnableBlock::run(Value* frame) const {
   for (std::size_t next = 0, end = plans_.size(); next < end;) {
     const CachedPlan* cached = plans_[next].load(std::memory_order_acquire);
-    while (cached && !cached->plan.suits(frame)) cached = cached->older;
+    while (cached && !cached->plan.guards().hold(frame)) cached = cached->older;
     if (!cached) cached = add_plan(next, frame);
     cached->plan.run(frame);
     next = cached->plan.end();

@@ -25,17 +25,17 @@ Role step_role(const Hop& hop, strip::Step step) {
 Role product_role(const Hop& hop, const Facts& a, const Facts& b, kernels::Transposed transposed) {
   const bool has_vector = hop.facts.cols == 1 || (transposed.left && hop.facts.rows == 1);
   const bool tall = a.rows >= (has_vector ? 32 : fewest_product_rows);
-  if (b.sparse || (transposed.left && transposed.right)) return {};
   if (transposed.left) {
-    if (!tall || hop.facts.cells() > most_side_cells) return {};
+ if (!tall || b.sparse || transposed.right || hop.facts.cells() > most_side_cells) return {};
     return {.is = Role::Is::Sink, .sink = {.is = strip::Sink::Is::CrossProduct}, .rows = a.rows};
   }
   Role role = step_role(hop, {.is = StepIs::Product, .transposed = transposed.right});
   // A result that would not fit the cache is worth a larger side.
   const bool is_huge = hop.facts.cells() > 16 * most_side_cells && hop.facts.cols <= widest_strip;
   const bool is_thin = hop.facts.cols <= 1024 && (b.cells() <= most_side_cells || a.sparse);
-  role.only_sampled = !tall || !(is_thin || (is_huge && a.cols <= 128 && b.cells() <= 8 * most_side_cells));
-  return role.only_sampled && a.sparse ? Role{} : role;
+  role.only_sampled = !tall || b.sparse || !(is_thin || (is_huge && a.cols <= 128 && b.cells() <= 8 * most_side_cells));
+  role.can_be_sampled = !(a.sparse || b.sparse) || a.cols <= strip::most_sampled_rank;
+ return role;
 }
 
 Role aggregate_role(const Hop& hop, const Facts& x, AggregateRole aggregate) {
@@ -63,15 +63,20 @@ Role role_of(const Dag& dag, const Hop& hop) {
 
   const OpDef& def = hop.op->def();
   const Facts &first = dag[hop.inputs.front()].facts, &last = dag[hop.inputs.back()].facts;
-  if (hop.calls("outer") && last.exact && last.sample.is_string() && !hop.facts.sparse && !has_sparse_input) {
+  if (hop.calls("outer") && last.exact && last.sample.is_string() && !has_sparse_input) {
     const std::optional<CellOp> op = cell_op_spelled(last.sample.text());
-    return op ? step_role(hop, {.is = StepIs::Outer, .cell = *op}) : Role{};
+    if (!op) return {};
+    Role role = step_role(hop, {.is = StepIs::Outer, .cell = *op});
+    role.can_be_sampled = true;
+    role.only_sampled = hop.facts.sparse;
+    return role;
   }
   if (has_other_input) return {};
   if (def.cell) {
     Role role = step_role(hop, {.cell = *def.cell});
     role.on_nonzeros = hop.facts.sparse;
-    return role;
+ role.can_be_sampled = true;
+ return role;
   }
   if (!first.is_matrix()) return {};
   if (def.product) return last.is_matrix() ? product_role(hop, first, last, *def.product) : Role{};

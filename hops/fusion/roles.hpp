@@ -14,7 +14,8 @@ struct Role {
   strip::Sink sink;
   Index rows = 0;             // The rows that a pass over it walks down.
   bool on_nonzeros = false;   // It works on the non-zeros of a sparse matrix only: the outer template.
-  bool only_sampled = false;  // A product that is too large for strips, but whose single cells can be computed.
+  bool can_be_sampled = false;  // Single cells of it can be computed, for a user that works on non-zeros.
+ bool only_sampled = false;  // It does not suit dense strips.
 
   bool is_step(strip::Step::Is kind) const { return is == Is::Step && step.is == kind; }
   // Whether input `i` may come strip by strip.

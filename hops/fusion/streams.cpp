@@ -42,9 +42,9 @@ bool Streams::flows(HopId user, std::size_t i) const {
   if (from.is != Role::Is::Step || !to.streams(i) || from.rows != to.rows) return false;
   if (to.on_nonzeros || sampled_[user]) {
     const bool same_shape = to.is == Role::Is::Sink || hop.facts.cols == dag_[input].facts.cols;
-    const bool dense_product = from.step.is == StepIs::Product && !dag_[dag_[input].inputs[0]].facts.sparse;
+    
     return (to.is == Role::Is::Sink || to.step.is == StepIs::Cell) && same_shape &&
-           (from.step.is == StepIs::Cell || dense_product);
+           from.can_be_sampled;
   }
   if (to.is_step(StepIs::Window) && !dag_[hop.inputs[1]].facts.is_none()) return false;
   return !from.on_nonzeros && !from.only_sampled && !to.only_sampled;

@@ -29,7 +29,14 @@ Value cell(Args& args) {
 // The arguments are the result of a reordered chain of products, the order as written, and the factors. In that
 // postfix text, x stands for the next factor, t for its transpose, and * multiplies.
 Value unless_not_finite(Args& args) {
-  if (args.matrix(0).range().is_finite()) return args.take(0);
+  const auto is_tiny = [](const Value& factor) {
+    if (factor.matrix().is_remote()) return false;
+    const double largest = std::max(factor.matrix().range().max, -factor.matrix().range().min);
+    return largest > 0 && largest < 1e-60;
+  };
+  const Range range = args.matrix(0).range();
+  const bool may_have_underflowed = range.has_zero && std::ranges::any_of(args.values().subspan(2), is_tiny);
+  if (range.is_finite() && !may_have_underflowed) return args.take(0);
   std::vector<std::pair<Matrix, bool>> stack;
   std::size_t next = 2;
   for (const char code : args.text(1)) {
@@ -50,7 +57,10 @@ Value sum_of_product(Args& args) {
     const Matrix columns = kernels::aggregate(Aggregation::Sum, Margin::Cols, x).reshaped_view(x.cols(), 1);
     const Matrix terms =
         kernels::cellwise(CellOp::Multiply, columns, kernels::aggregate(Aggregation::Sum, Margin::Rows, y));
-    if (const double sum = kernels::aggregate_all(Aggregation::Sum, terms); std::isfinite(sum)) return sum;
+    const double sum = kernels::aggregate_all(Aggregation::Sum, terms);
+    // Terms that cancel here may be exact in the product's own order.
+    const double magnitude = kernels::aggregate_all(Aggregation::Sum, kernels::cellwise(CellOp::Abs, terms));
+    if (std::isfinite(magnitude) && std::abs(sum) >= 1e-4 * magnitude) return sum;
   }
   return kernels::aggregate_all(Aggregation::Sum, kernels::product(x, y));
 }

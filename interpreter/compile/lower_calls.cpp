@@ -16,6 +16,15 @@ std::vector<std::string_view> labels_of(const Expr& call) {
   return labels;
 }
 
+// Operators on a matrix product give a matrix, whatever else they meet.
+bool is_surely_matrix(const Expr& expr) {
+  
+  if (expr.is != Expr::Is::Chain && expr.is != Expr::Is::Operator) return false;
+  return expr.name == "%*%" || std::ranges::any_of(expr.operands, [](const Expr& operand) {
+           return operand.label == "%*%" || is_surely_matrix(operand);
+         });
+}
+
 // Builtins that are not just a table entry on their arguments' values.
 bool is_special_form(std::string_view name) { return name == "exists" || name == "list"; }
 
@@ -95,6 +104,9 @@ Lowering::Terms Lowering::call_library(Module& library, const Expr& call, std::s
   if (entries.empty())
     throw Error("{0} defines none of the functions m_{1}, f_{1}, s_{1} and {1}", library.path, call.name);
   if (entries.size() == 1) return call_function(*entries[0], call, wanted);
+  // An entry that is known in advance can be inlined and fused.
+  if (call.operands.size() == 1 && is_surely_matrix(call.operands[0]))
+    return call_function(*entry_point(library, call.name, Kind::Matrix), call, wanted);
   for (Function* entry : entries) context_.want(*entry);
   return call_dynamic(DynamicCall::Is::Library, call, wanted);
 }

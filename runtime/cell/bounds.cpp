@@ -8,6 +8,9 @@
 namespace hoplop {
 namespace {
 
+// At most one number, and perhaps NaN.
+bool is_all_corners(const Range& range) { return range.min >= range.max; }
+
 Range between(double low, double high) { return {low, high, false, low <= 0 && high >= 0}; }
 
 // Whether each operand, on either side of zero, moves the result one way only.
@@ -53,7 +56,7 @@ bool peaks_at_corners(CellOp op, std::span<const Range> in) {
                               AddProduct,
                               SubtractProduct};
   if (op == Power) return in[0].min >= 0 || is_point(in[1]);
-  return std::find(ops.begin(), ops.end(), op) != ops.end() || std::all_of(in.begin(), in.end(), is_point);
+  return std::find(ops.begin(), ops.end(), op) != ops.end() || std::all_of(in.begin(), in.end(), is_all_corners);
 }
 
 std::vector<double> corners_of(const Range& range) {
@@ -72,14 +75,14 @@ Range bound_by_corners(CellOp op, std::span<const Range> in) {
   for (const double x : xs)
     for (const double y : ys)
       for (const double z : zs) result.include(Range::of(apply(op, x, y, z)));
-  if (std::all_of(in.begin(), in.end(), is_point)) return result;
+  if (std::all_of(in.begin(), in.end(), is_all_corners)) return result;
   return result.is_finite() ? between(result.min, result.max) : any_cell;
 }
 
 bool zero_on_the_left_wins(CellOp op, const Range& right) {
   if (op == CellOp::TimesLog || op == CellOp::BitAnd || op == CellOp::ShiftLeft || op == CellOp::ShiftRight)
     return true;
-  if (op == CellOp::Divide || op == CellOp::IntegerDivide) return !right.has_nan && !right.has_zero;
+  
   return op == CellOp::Modulus && right.is_finite() && !right.has_zero;
 }
 
@@ -88,10 +91,15 @@ bool zero_on_the_left_wins(CellOp op, const Range& right) {
 Range bound(CellOp op, std::span<const Range> operands) {
   const Range &left = operands.front(), &right = operands.back();
   if (is_zero(left) && zero_on_the_left_wins(op, right)) return left;
+  if (is_zero(left) && (op == CellOp::Divide || op == CellOp::IntegerDivide)) return {0, 0, right.has_nan || right.has_zero, true};
   if (peaks_at_corners(op, operands)) return bound_by_corners(op, operands);
   if (op == CellOp::Equal || op == CellOp::NotEqual) {
     const bool apart = left.max < right.min || right.max < left.min || (is_zero(left) && !right.has_zero);
     return apart ? Range::of(op == CellOp::NotEqual ? 1 : 0) : between(0, 1);
+  }
+  if (op == CellOp::Modulus && bound(CellOp::Divide, operands).is_finite() && right.is_finite()) {
+    const double most = 2 * std::max(left.max, -left.min);
+    return between(-most, most);
   }
   if ((op == CellOp::Sin || op == CellOp::Cos) && left.is_finite()) return between(-1, 1);
   return any_cell;

@@ -12,14 +12,21 @@
 namespace hoplop::kernels {
 namespace {
 
-[[noreturn]] void refuse_shapes(CellOp op, std::span<const Value> operands) {
+// An operator that the optimizer made from two is reported as the one of them that the shapes clash in.
+[[noreturn]] void refuse_shapes(CellOp op, std::span<const Shape> operands) {
+  using enum CellOp;
+  if (op == TimesLog || op == OneMinusProduct || op == WherePositive) refuse_shapes(Multiply, operands);
+  if (op == AddProduct || op == SubtractProduct) {
+    const std::optional<Shape> product = broadcast_shape(Multiply, operands.subspan(1));
+    if (!product) refuse_shapes(Multiply, operands.subspan(1));
+    refuse_shapes(op == AddProduct ? Add : Subtract, std::array{operands[0], *product});
+  }
   std::string shapes;
-  for (const Value& x : operands)
-    if (x.is_matrix()) shapes += (shapes.empty() ? "" : " and ") + x.matrix().shape();
-  const std::array swapped = {Shape::of(operands.back()), Shape::of(operands.front())};
-  const bool fits_swapped = operands.size() == 2 && broadcast_shape(op, swapped);
-  throw Error("the shapes of the operands of '{}' do not match: {}{}", op == CellOp::TimesLog ? "*" : info(op).spelling,
-              shapes, fits_swapped ? " (only a vector on the right side is repeated)" : "");
+  for (const Shape& x : operands)
+    if (!x.is_number) shapes += fmt::format("{}{} x {}", shapes.empty() ? "" : " and ", x.rows, x.cols);
+  const bool fits_swapped = operands.size() == 2 && broadcast_shape(op, std::array{operands[1], operands[0]});
+  throw Error("the shapes of the operands of '{}' do not match: {}{}", info(op).spelling, shapes,
+              fits_swapped ? " (only a vector on the right side is repeated)" : "");
 }
 
 Shape checked_shape(CellOp op, std::span<const Value> operands) {
@@ -30,8 +37,8 @@ Shape checked_shape(CellOp op, std::span<const Value> operands) {
     shapes[i] = Shape::of(operands[i]);
   }
   const std::optional<Shape> shape = broadcast_shape(op, {shapes.data(), operands.size()});
-  if (!shape) refuse_shapes(op, operands);
-  return *shape;
+  if (!shape) refuse_shapes(op, {shapes.data(), operands.size()});
+ return *shape;
 }
 
 // Small dense operands need neither strips nor threads: one call of the primitive does it.

@@ -12,6 +12,9 @@
 // that its temporaries never leave the cache, and ends in sinks that store or reduce them.
 namespace hoplop::strip {
 
+// To sample a product, a sparse factor is made dense, which is affordable up to this inner dimension.
+constexpr Index most_sampled_rank = 256;
+
 // Values are numbered: first the program's inputs, then its steps.
 struct Step {
   enum class Is : std::uint8_t {

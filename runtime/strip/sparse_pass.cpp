@@ -105,13 +105,14 @@ class SparsePass {
   bool is_sparse(int value) const {
     return value < program_.inputs && inputs_[value].is_matrix() && inputs_[value].matrix().is_sparse();
   }
-  bool is_dense_input(int value) const { return value < program_.inputs && !is_sparse(value); }
+  
   const Matrix& matrix(int input) const { return inputs_[input].matrix(); }
 
   bool suits(const Step& step) const {
     if (shapes_.values[program_.inputs + (&step - program_.steps.data())] != shape_) return false;
-    if (step.is == Step::Is::Product) return is_dense_input(step.operands[0]) && is_dense_input(step.operands[1]);
-    return step.is == Step::Is::Cell;
+    if (step.is != Step::Is::Product) return step.is == Step::Is::Cell || step.is == Step::Is::Outer;
+    const int u = step.operands[0], v = step.operands[1];
+    return u < program_.inputs && (!(is_sparse(u) || is_sparse(v)) || matrix(u).cols() <= most_sampled_rank);
   }
 
   bool suits(const Sink& sink) const {
@@ -148,6 +149,9 @@ class SparsePass {
   bool known_outside(std::span<const int> zeros) { return known_outside(zeros, false) || known_outside(zeros, true); }
 
   bool known_outside(std::span<const int> zeros, bool scan) {
+    const auto range_of = [&](int input) {
+      return scan && inputs_[input].is_matrix() && matrix(input).size() > 0 ? matrix(input).range() : any_cell;
+    };
     std::vector<Range> ranges;
     for (int i = 0; i < program_.inputs; ++i) {
       if (std::find(zeros.begin(), zeros.end(), i) != zeros.end())
@@ -155,11 +159,11 @@ class SparsePass {
       else if (inputs_[i].is_number())
         ranges.push_back(Range::of(inputs_[i].number()));
       else
-        ranges.push_back(scan && matrix(i).size() > 0 ? matrix(i).range() : any_cell);
+        ranges.push_back(range_of(i));
     }
     for (const Step& step : program_.steps) {
       std::array<Range, 3> in;
-      for (std::size_t i = 0; i < step.operands.size(); ++i) in[i] = ranges[step.operands[i]];
+      for (std::size_t i = 0; i < step.operands.size(); ++i) in[i] = step.is == Step::Is::Product ? range_of(step.operands[i]) : ranges[step.operands[i]];
       ranges.push_back(step.is == Step::Is::Product ? bound_product(in[0], in[1], matrix(step.operands[0]).cols())
                                                     : bound(step.cell, {in.data(), step.operands.size()}));
     }
@@ -199,7 +203,7 @@ class SparsePass {
   }
 
   Matrix sample(const Step& product) const {
-    const Matrix &u = matrix(product.operands[0]), &right = matrix(product.operands[1]);
+    const Matrix u = matrix(product.operands[0]).dense(), right = matrix(product.operands[1]).dense();
     const Matrix v = product.transposed ? right : kernels::transpose(right);
     return new_column(u.cols() / 2 + 2, [&](Extent rows, double* out) {
       sample_product(pattern_, rows, Panel::of(u), Panel::of(v), out);
@@ -219,7 +223,8 @@ class SparsePass {
     for (int value = program_.inputs; value < program_.values(); ++value) {
       Step step = program_.step(value);
       if (step.is == Step::Is::Product) continue;
-      for (int& operand : step.operands) {
+ step.is = Step::Is::Cell;  // Outer operands are looked up like any vector.
+ for (int& operand : step.operands) {
         if (operand < program_.inputs && columns_[operand].is_none())
           columns_[operand] = inputs_[operand].is_number() ? inputs_[operand] : look_up(matrix(operand));
         operand = renamed[operand];

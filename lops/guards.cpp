@@ -1,0 +1,89 @@
+#include "lops/guards.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "runtime/value/list.hpp"
+
+namespace hoplop::lops {
+namespace {
+
+using hops::Hop;
+using hops::HopId;
+
+// 0 and 1 stand for themselves, and each further class spans a factor of four.
+Index size_class(Index size) { return size <= 1 ? size : 1 + std::bit_width(static_cast<std::uint64_t>(size)) / 2; }
+
+// Whether the shape of this matrix was worked out from what input `i`, a number or a list, holds on this run.
+bool takes_size_from(const hops::Dag& dag, const Hop& hop, std::size_t i) {
+  const hops::Facts& source = dag[hop.inputs[i]].facts;
+  if (source.exact || source.sample.is_none() || hop.op->def().cell) return false;
+  std::vector<hops::Facts> in;
+  for (const HopId input : hop.inputs) in.push_back(dag[input].facts);
+  in[i].sample = {};
+  return !hop.op->infer(in).has_shape();
+}
+
+// The variables, other than matrices, from which the planner took sizes.
+std::vector<hops::Slot> size_sources(const hops::Dag& dag) {
+  constexpr std::size_t most_parameters = 8;  // Beyond that, a call only lists its parts.
+  std::vector<hops::Slot> slots;
+  std::vector<bool> gives_size(dag.hops.size());
+  for (HopId id = dag.size() - 1; id >= 0; --id) {
+    const Hop& hop = dag[id];
+    if (gives_size[id] && hop.is == Hop::Is::Read) slots.push_back(hop.slot);
+    const bool is_sized = hop.facts.is_matrix() && hop.facts.has_shape() && hop.inputs.size() <= most_parameters;
+    for (std::size_t i = 0; i < hop.inputs.size(); ++i)
+      if (!dag[hop.inputs[i]].facts.is_matrix() && (gives_size[id] || (is_sized && takes_size_from(dag, hop, i))))
+        gives_size[hop.inputs[i]] = true;
+  }
+  return slots;
+}
+
+// The first entries of a list stand for all, so that a long one costs no more to check.
+Index largest_leading_matrix(const List& list) {
+  Index cells = 0;
+  for (const Value& entry : std::span(list.entries).first(std::min<std::size_t>(list.entries.size(), 8)))
+    if (entry.is_matrix()) cells = std::max(cells, entry.matrix().size());
+  return cells;
+}
+
+}  // namespace
+
+Guards::Guards(const hops::Dag& dag, std::span<const hops::Slot> read, const Value* frame, Assumes assumes)
+    : assumes_(assumes) {
+  for (const hops::Slot slot : read) {
+    kinds_.push_back({slot, frame[slot].kind()});
+    if (frame[slot].is_matrix() && assumes != Assumes::KindsOnly) sizes_.push_back({slot, size_of(frame[slot])});
+  }
+  if (assumes != Assumes::Formats)
+    for (const hops::Slot slot : size_sources(dag)) sizes_.push_back({slot, size_of(frame[slot])});
+}
+
+Guards::Size Guards::size_of(const Value& value) const {
+  if (!value.is_matrix()) {
+    // Coarsely, as such a number is often a loop counter.
+    const Index size = value.kind() == Kind::List ? largest_leading_matrix(value.as<List>())
+                       : value.is_number()        ? truncate_to_integer(value.number())
+                                                  : 0;
+    return {size_class(std::max<Index>(size, 2)) / 2};
+  }
+  const auto seen = [&](Index size) {
+    return assumes_ == Assumes::Shapes ? size : assumes_ == Assumes::SizeClasses ? size_class(size) : 0;
+  };
+  const Matrix& x = value.matrix();
+  return {seen(x.rows()), seen(x.cols()), x.is_remote() ? x.remote().is_sparse() : x.is_sparse(), x.is_remote()};
+}
+
+bool Guards::sizes_hold(const Value* frame, bool of_matrices_too) const {
+  return std::all_of(sizes_.begin(), sizes_.end(), [&](const SizeGuard& guard) {
+    return (!of_matrices_too && frame[guard.slot].is_matrix()) || size_of(frame[guard.slot]) == guard.size;
+  });
+}
+
+bool Guards::hold_but_for_matrices(const Value* frame) const {
+  const auto same_kind = [&](const KindGuard& guard) { return frame[guard.slot].kind() == guard.kind; };
+  return std::all_of(kinds_.begin(), kinds_.end(), same_kind) && sizes_hold(frame, false);
+}
+
+}  // namespace hoplop::lops
