@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-
 #include "hops/rewrite/invariants.hpp"
 #include "hops/rewrite/rewriter.hpp"
 #include "hops/segment.hpp"
@@ -55,7 +54,8 @@ Plan::Plan(const hops::Block& block, std::size_t begin, const Value* frame, Assu
   const bool drops_code = has_unused_result(segment.dag);
   hops::Dag dag = optimize ? hops::rewrite(std::move(segment.dag)) : std::move(segment.dag);
   const bool has_remote = std::ranges::any_of(segment.read, [&](hops::Slot slot) { return is_remote(frame[slot]); });
-  guards_ = Guards(dag, segment.read, frame, sizes_matter(dag) || drops_code || has_remote ? assumes : Assumes::KindsOnly);
+  guards_ =
+      Guards(dag, segment.read, frame, sizes_matter(dag) || drops_code || has_remote ? assumes : Assumes::KindsOnly);
 
   const hops::Dag once = optimize && loop_memo_ != hops::no_slot ? hops::hoist_invariants(dag) : hops::Dag{};
   hoisted_count_ = once.writes.size();

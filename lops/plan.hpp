@@ -1,7 +1,5 @@
 #pragma once
 
-
-
 #include "hops/block.hpp"
 #include "lops/guards.hpp"
 #include "lops/instructions.hpp"
@@ -31,7 +29,7 @@ class Plan {
   std::size_t end_;
   Guards guards_;
   bool is_plain_ = true;  // There is nothing to do but run the body.
-  
+
   std::vector<hops::Slot> unread_;  // Spent variables that no LOP reads, and so none frees.
   Code body_;
   Code once_;  // Computes the loop invariants.

@@ -144,10 +144,13 @@ class Planner {
         ++passes[member];
         dense_passes[member] += !streams_.role(group.outputs[0]).on_nonzeros;
       }
+    // The question arises where the passes part: further up, a hop shares the fate of its user.
+    std::vector<int> passes_of_user(dag_.hops.size());
+    for (HopId id = 0; id < dag_.size(); ++id)
+      for (const HopId input : dag_[id].inputs) passes_of_user[input] = std::max(passes_of_user[input], passes[id]);
     bool changed = false;
-    std::vector<bool> settled(dag_.hops.size());
-    for (HopId id = dag_.size() - 1; id >= 0; --id) {
-      if (passes[id] < 2 || settled[id] || streams_.is_stored(id)) continue;
+    for (HopId id = 0; id < dag_.size(); ++id) {
+      if (passes[id] < 2 || passes[id] == passes_of_user[id] || streams_.is_stored(id)) continue;
       if (dense_passes[id] == 0 && !dag_[id].facts.sparse) continue;  // Whole, it may not even fit in memory.
       const Group cone = cone_of(id);
       const auto cols = static_cast<double>(dag_[id].facts.cols), repeats = static_cast<double>(passes[id] - 1);
@@ -156,7 +159,6 @@ class Planner {
         streams_.store(id);
         changed = true;
       }
-      for (const HopId member : cone.members) settled[member] = true;
     }
     return changed;
   }

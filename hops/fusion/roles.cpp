@@ -26,7 +26,7 @@ Role product_role(const Hop& hop, const Facts& a, const Facts& b, kernels::Trans
   const bool has_vector = hop.facts.cols == 1 || (transposed.left && hop.facts.rows == 1);
   const bool tall = a.rows >= (has_vector ? 32 : fewest_product_rows);
   if (transposed.left) {
- if (!tall || b.sparse || transposed.right || hop.facts.cells() > most_side_cells) return {};
+    if (!tall || b.sparse || transposed.right || hop.facts.cells() > most_side_cells) return {};
     return {.is = Role::Is::Sink, .sink = {.is = strip::Sink::Is::CrossProduct}, .rows = a.rows};
   }
   Role role = step_role(hop, {.is = StepIs::Product, .transposed = transposed.right});
@@ -35,7 +35,7 @@ Role product_role(const Hop& hop, const Facts& a, const Facts& b, kernels::Trans
   const bool is_thin = hop.facts.cols <= 1024 && (b.cells() <= most_side_cells || a.sparse);
   role.only_sampled = !tall || b.sparse || !(is_thin || (is_huge && a.cols <= 128 && b.cells() <= 8 * most_side_cells));
   role.can_be_sampled = !(a.sparse || b.sparse) || a.cols <= strip::most_sampled_rank;
- return role;
+  return role;
 }
 
 Role aggregate_role(const Hop& hop, const Facts& x, AggregateRole aggregate) {
@@ -75,8 +75,8 @@ Role role_of(const Dag& dag, const Hop& hop) {
   if (def.cell) {
     Role role = step_role(hop, {.cell = *def.cell});
     role.on_nonzeros = hop.facts.sparse;
- role.can_be_sampled = true;
- return role;
+    role.can_be_sampled = true;
+    return role;
   }
   if (!first.is_matrix()) return {};
   if (def.product) return last.is_matrix() ? product_role(hop, first, last, *def.product) : Role{};

@@ -33,6 +33,7 @@ Streams::Streams(const Dag& dag, bool fuse)
   for (const HopId id : dag.required) store(id);
   store_what_cannot_wait();
   store_what_cannot_flow();
+  store_long_shared_chains();
 }
 
 bool Streams::flows(HopId user, std::size_t i) const {
@@ -42,9 +43,8 @@ bool Streams::flows(HopId user, std::size_t i) const {
   if (from.is != Role::Is::Step || !to.streams(i) || from.rows != to.rows) return false;
   if (to.on_nonzeros || sampled_[user]) {
     const bool same_shape = to.is == Role::Is::Sink || hop.facts.cols == dag_[input].facts.cols;
-    
-    return (to.is == Role::Is::Sink || to.step.is == StepIs::Cell) && same_shape &&
-           from.can_be_sampled;
+
+    return (to.is == Role::Is::Sink || to.step.is == StepIs::Cell) && same_shape && from.can_be_sampled;
   }
   if (to.is_step(StepIs::Window) && !dag_[hop.inputs[1]].facts.is_none()) return false;
   return !from.on_nonzeros && !from.only_sampled && !to.only_sampled;
@@ -66,6 +66,18 @@ void Streams::store_what_cannot_flow() {
       else
         sampled_[input] = false;
     }
+  }
+}
+
+// Nothing that long is worth redoing, and finding that out for each of its users would take quadratic time.
+void Streams::store_long_shared_chains() {
+  constexpr int longest = 48;
+  const std::vector<int> uses = dag_.count_uses();
+  std::vector<int> length(dag_.hops.size());
+  for (HopId id = 0; id < dag_.size(); ++id) {
+    for (const HopId input : dag_[id].inputs)
+      if (!stored_[input]) length[id] = std::max(length[id], length[input] + 1);
+    if (length[id] > longest && uses[id] > 1 && !sampled_[id]) store(id);
   }
 }
 

@@ -23,6 +23,7 @@ class Streams {
  private:
   void store_what_cannot_flow();
   void store_what_cannot_wait();
+  void store_long_shared_chains();
 
   const Dag& dag_;
   std::vector<Role> roles_;

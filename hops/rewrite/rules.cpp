@@ -94,7 +94,7 @@ std::vector<Rule> transposes() {
       {"transpose-into-product", matmul(X, t(Y)), tcrossprod(X, Y)},
       {"transpose-into-product", crossprod(X, t(Y)), call("t(x) %*% t(y)", X, Y)},
       {"transpose-of-product", t(once(tcrossprod(X, Y))), tcrossprod(Y, X)},
-{"aggregate-of-transpose", sum(t(X)), sum(X)},
+      {"aggregate-of-transpose", sum(t(X)), sum(X)},
       {"aggregate-of-transpose", call("rowSums", once(t(X))), t(call("colSums", X))},
       {"aggregate-of-transpose", call("colSums", once(t(X))), t(call("rowSums", X))},
   };

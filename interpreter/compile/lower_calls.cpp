@@ -18,7 +18,6 @@ std::vector<std::string_view> labels_of(const Expr& call) {
 
 // Operators on a matrix product give a matrix, whatever else they meet.
 bool is_surely_matrix(const Expr& expr) {
-  
   if (expr.is != Expr::Is::Chain && expr.is != Expr::Is::Operator) return false;
   return expr.name == "%*%" || std::ranges::any_of(expr.operands, [](const Expr& operand) {
            return operand.label == "%*%" || is_surely_matrix(operand);

@@ -82,7 +82,7 @@ Range bound_by_corners(CellOp op, std::span<const Range> in) {
 bool zero_on_the_left_wins(CellOp op, const Range& right) {
   if (op == CellOp::TimesLog || op == CellOp::BitAnd || op == CellOp::ShiftLeft || op == CellOp::ShiftRight)
     return true;
-  
+
   return op == CellOp::Modulus && right.is_finite() && !right.has_zero;
 }
 
@@ -91,7 +91,8 @@ bool zero_on_the_left_wins(CellOp op, const Range& right) {
 Range bound(CellOp op, std::span<const Range> operands) {
   const Range &left = operands.front(), &right = operands.back();
   if (is_zero(left) && zero_on_the_left_wins(op, right)) return left;
-  if (is_zero(left) && (op == CellOp::Divide || op == CellOp::IntegerDivide)) return {0, 0, right.has_nan || right.has_zero, true};
+  if (is_zero(left) && (op == CellOp::Divide || op == CellOp::IntegerDivide))
+    return {0, 0, right.has_nan || right.has_zero, true};
   if (peaks_at_corners(op, operands)) return bound_by_corners(op, operands);
   if (op == CellOp::Equal || op == CellOp::NotEqual) {
     const bool apart = left.max < right.min || right.max < left.min || (is_zero(left) && !right.has_zero);

@@ -38,7 +38,7 @@ Shape checked_shape(CellOp op, std::span<const Value> operands) {
   }
   const std::optional<Shape> shape = broadcast_shape(op, {shapes.data(), operands.size()});
   if (!shape) refuse_shapes(op, {shapes.data(), operands.size()});
- return *shape;
+  return *shape;
 }
 
 // Small dense operands need neither strips nor threads: one call of the primitive does it.

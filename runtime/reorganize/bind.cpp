@@ -129,12 +129,22 @@ Matrix bind_sparse(std::span<Matrix> parts, const Layout& layout) {
           })};
 }
 
+// Short rows are dense whatever they hold. A matrix that grows from them is counted each time that it must move.
+Index expected_nonzeros(std::span<const Matrix> parts, const Layout& layout) {
+  const Matrix& first = parts[0];
+  const bool must_move =
+      first.is_dense() && first.expects_writes() && first.buffer().capacity() < layout.rows * layout.cols;
+  if (!must_move || first.size() < (1 << 20) || 8 * first.size() < 7 * layout.rows * layout.cols)
+    return layout.stored_cells;
+  return layout.stored_cells - first.size() + first.nonzeros();
+}
+
 Matrix bind(std::span<Matrix> parts, Direction direction) {
   if (parts.empty()) return {};
   const Layout layout = lay_out(parts, direction);
   const Index rows = layout.rows, cols = layout.cols;
   const bool is_contiguous = direction == Direction::Down || rows == 1;
-  Matrix result = Matrix::prefers_sparse(rows, cols, static_cast<double>(layout.stored_cells))
+  Matrix result = Matrix::prefers_sparse(rows, cols, static_cast<double>(expected_nonzeros(parts, layout)))
                       ? bind_sparse(parts, layout)
                       : Matrix(rows, cols, is_contiguous ? concatenate(parts, rows * cols) : interleave(parts, layout));
   if (result.is_sparse() || is_contiguous) result.expect_writes();

@@ -105,7 +105,7 @@ class SparsePass {
   bool is_sparse(int value) const {
     return value < program_.inputs && inputs_[value].is_matrix() && inputs_[value].matrix().is_sparse();
   }
-  
+
   const Matrix& matrix(int input) const { return inputs_[input].matrix(); }
 
   bool suits(const Step& step) const {
@@ -163,7 +163,8 @@ class SparsePass {
     }
     for (const Step& step : program_.steps) {
       std::array<Range, 3> in;
-      for (std::size_t i = 0; i < step.operands.size(); ++i) in[i] = step.is == Step::Is::Product ? range_of(step.operands[i]) : ranges[step.operands[i]];
+      for (std::size_t i = 0; i < step.operands.size(); ++i)
+        in[i] = step.is == Step::Is::Product ? range_of(step.operands[i]) : ranges[step.operands[i]];
       ranges.push_back(step.is == Step::Is::Product ? bound_product(in[0], in[1], matrix(step.operands[0]).cols())
                                                     : bound(step.cell, {in.data(), step.operands.size()}));
     }
@@ -223,8 +224,8 @@ class SparsePass {
     for (int value = program_.inputs; value < program_.values(); ++value) {
       Step step = program_.step(value);
       if (step.is == Step::Is::Product) continue;
- step.is = Step::Is::Cell;  // Outer operands are looked up like any vector.
- for (int& operand : step.operands) {
+      step.is = Step::Is::Cell;  // Outer operands are looked up like any vector.
+      for (int& operand : step.operands) {
         if (operand < program_.inputs && columns_[operand].is_none())
           columns_[operand] = inputs_[operand].is_number() ? inputs_[operand] : look_up(matrix(operand));
         operand = renamed[operand];
