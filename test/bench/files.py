@@ -35,7 +35,7 @@ class Case:
     has_rival: bool = True
 
 
-def write_table(path: Path, rows: int) -> float:
+def write_table(path: Path, rows: int) -> int:
     """Writes five columns of words and five of numbers, and returns the size of the frame."""
     generator = random.Random(1)
     words = [[f"{stem}{i}" for i in range(n)] for stem, n in [("customer-", rows // 20), ("c", 900), ("k", 30)]]
@@ -89,10 +89,10 @@ def run(command: list[str], script: str, folder: Path) -> tuple[list[float], int
     # A small process starts it, because a child's peak includes that of its parent at the fork.
     timed = ["/usr/bin/time", "-f", "peak %M", *command, "-f", "case.dml"]
     done = subprocess.run(timed, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
-    seconds = [float(text) for text in re.findall(r"^seconds (\S+)", done.stdout, re.M)]
+    seconds = [float(text) for text in re.findall(r"^seconds (\S+)", done.stdout, re.MULTILINE)]
     if len(seconds) != script.count("start = time()"):
         raise SystemExit(done.stdout[-3000:])
-    return seconds, 1024 * int(re.findall(r"^peak (\d+)", done.stdout, re.M)[-1])
+    return seconds, 1024 * int(re.findall(r"^peak (\d+)", done.stdout, re.MULTILINE)[-1])
 
 
 def time_hoplop(hoplop: list[str], case: Case, folder: Path, repeat: int) -> tuple[float, int]:
