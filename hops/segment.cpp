@@ -18,8 +18,8 @@ bool needs_own_plan(const Hop& hop) {
 
 class SegmentBuilder {
  public:
-  SegmentBuilder(const Block& block, const Value* frame, bool exact_sizes)
-      : block_(block), frame_(frame), exact_sizes_(exact_sizes) {}
+  SegmentBuilder(const Block& block, const Value* frame, bool exact_sizes, bool optimize)
+      : block_(block), frame_(frame), exact_sizes_(exact_sizes), optimize_(optimize) {}
 
   Segment build(std::size_t begin) {
     std::size_t next = begin;
@@ -68,6 +68,14 @@ class SegmentBuilder {
     return variable.initial = variable.current = dag_.add(std::move(hop));
   }
 
+  // Asking for the size of a temporary must not force it to be stored.
+  HopId known_size_or(HopId id) {
+    const Hop& hop = dag_[id];
+    const bool asks_size = hop.calls("nrow") || hop.calls("ncol") || hop.calls("length");
+    return optimize_ && asks_size && hop.facts.exact && dag_[hop.inputs[0]].op ? dag_.add_literal(hop.facts.sample)
+                                                                               : id;
+  }
+
   HopId add_terms(const Statement& statement) {
     std::vector<HopId> ids;
     ids.reserve(statement.terms.size());
@@ -78,7 +86,7 @@ class SegmentBuilder {
       }
       std::vector<HopId> inputs(term.arguments.size());
       std::transform(term.arguments.begin(), term.arguments.end(), inputs.begin(), [&](int i) { return ids[i]; });
-      ids.push_back(dag_.add_call(*term.op, std::move(inputs), term.where));
+      ids.push_back(known_size_or(dag_.add_call(*term.op, std::move(inputs), term.where)));
     }
     return ids.back();
   }
@@ -128,14 +136,15 @@ class SegmentBuilder {
   const Block& block_;
   const Value* frame_;
   bool exact_sizes_;
+  bool optimize_;
   Dag dag_;
   std::map<Slot, Variable> variables_;
 };
 
 }  // namespace
 
-Segment build_segment(const Block& block, std::size_t begin, const Value* frame, bool exact_sizes) {
-  return SegmentBuilder(block, frame, exact_sizes).build(begin);
+Segment build_segment(const Block& block, std::size_t begin, const Value* frame, bool exact_sizes, bool optimize) {
+  return SegmentBuilder(block, frame, exact_sizes, optimize).build(begin);
 }
 
 }  // namespace hoplop::hops

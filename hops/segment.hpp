@@ -15,6 +15,6 @@ struct Segment {
 // Builds the DAG of the statements from `begin` on, with the facts of the values in `frame`. It stops around a
 // statement whose sizes depend on data, so that what follows is planned with the real ones.
 // With `exact_sizes`, the plan will only ever see matrices of the present shapes.
-Segment build_segment(const Block& block, std::size_t begin, const Value* frame, bool exact_sizes);
+Segment build_segment(const Block& block, std::size_t begin, const Value* frame, bool exact_sizes, bool optimize);
 
 }  // namespace hoplop::hops

@@ -47,9 +47,9 @@ std::vector<hops::Slot> never_read(const hops::Dag& dag, std::vector<hops::Slot>
 
 Plan::Plan(const hops::Block& block, std::size_t begin, const Value* frame, Assumes assumes)
     : loop_memo_(block.loop_memo) {
-  hops::Segment segment = hops::build_segment(block, begin, frame, assumes == Assumes::Shapes);
-  end_ = segment.end;
   const bool optimize = settings().optimize;
+  hops::Segment segment = hops::build_segment(block, begin, frame, assumes == Assumes::Shapes, optimize);
+  end_ = segment.end;
   // Dead code is judged safe by its shapes, so what is dropped counts too.
   const bool drops_code = has_unused_result(segment.dag);
   hops::Dag dag = optimize ? hops::rewrite(std::move(segment.dag)) : std::move(segment.dag);

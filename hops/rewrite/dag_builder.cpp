@@ -67,6 +67,7 @@ HopId DagBuilder::call(const Operator& op, std::vector<HopId> inputs, Location w
     return found->second;
   }
   const HopId id = added(dag_.add_call(op, std::move(inputs), where));
+  if (dag_[id].has_effect()) last_effect_ = id;
   if (!dag_[id].pure) return id;
   const HopId result = simplified(id);
   calls_.emplace(std::move(key), result);
@@ -124,7 +125,7 @@ HopId DagBuilder::by_rule(const Hop& hop) {
       hop.calls("log") || hop.calls("min") || hop.calls("max") || hop.op->def().cell == CellOp::TimesLog;
   if (!overloaded && std::none_of(hop.inputs.begin(), hop.inputs.end(), is_matrix)) return no_hop;
   for (const Rule& rule : rules_for(*hop.op)) {
-    Match match(dag_, uses_);
+    Match match(dag_, uses_, last_effect_);
     if (!match.bind(rule.from, hop)) continue;
     if (rule.if_sizes && !(sizes_are_exact(rule.from, match) && rule.if_sizes(match))) continue;
     dag_.relies_on_exact_sizes |= rule.if_sizes != nullptr;

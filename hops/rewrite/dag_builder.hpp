@@ -24,7 +24,8 @@ class DagBuilder {
 
   // Rules ask whether a value has other users, most of which are not built yet: the caller announces them.
   void add_uses(HopId id, int count) { uses_[id] += count; }
-  bool has_one_use(HopId id) const { return uses_[id] <= 1; }
+  // Whether a hop may be merged into the user that is being built.
+  bool can_absorb(HopId id) const { return uses_[id] <= 1 && !(dag_[id].may_fail && id < last_effect_); }
 
   void note_rule(std::string_view name);
 
@@ -39,6 +40,7 @@ class DagBuilder {
 
   Dag dag_;
   std::vector<int> uses_;
+  HopId last_effect_ = no_hop;
   std::map<std::tuple<Kind, std::int64_t, std::string>, HopId> literals_;
   std::map<std::pair<const Operator*, std::vector<HopId>>, HopId> calls_;
 };

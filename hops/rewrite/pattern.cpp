@@ -39,7 +39,8 @@ bool Match::bind(const Pattern& pattern, const Hop& call) {
 
 bool Match::bind(const Pattern& pattern, HopId id) {
   const Hop& hop = dag_[id];
-  if (pattern.is == Pattern::Is::Call) return (!pattern.single_use || uses_[id] <= 1) && bind(pattern, hop);
+  if (pattern.is == Pattern::Is::Call)
+    return (!pattern.single_use || uses_[id] <= 1) && !(hop.may_fail && id < last_effect_) && bind(pattern, hop);
   if (pattern.is == Pattern::Is::Literal)
     return hop.is == Hop::Is::Literal && same_literal(pattern.literal, hop.facts.sample);
   HopId& bound = bound_[pattern.wildcard];

@@ -12,7 +12,7 @@ struct Pattern {
   enum class Is : std::uint8_t { Wildcard, Literal, Call };
   enum class Takes : std::uint8_t { Anything, Matrix, Number, Double };
 
-  static constexpr int wildcards = 10;
+  static constexpr int wildcards = 9;
 
   Pattern(double number) : is(Is::Literal), literal(number) {}
   Pattern(int number) : is(Is::Literal), literal(number) {}
@@ -46,7 +46,11 @@ inline Pattern operator-(Pattern x) { return {"unary -", {std::move(x)}}; }
 // The hops that the wildcards of a pattern stand for.
 class Match {
  public:
-  Match(const Dag& dag, const std::vector<int>& uses) : dag_(dag), uses_(uses) { bound_.fill(no_hop); }
+  // A hop before `last_effect` that may fail is not taken into a match, which would put its error after the effect.
+  Match(const Dag& dag, const std::vector<int>& uses, HopId last_effect)
+      : dag_(dag), uses_(uses), last_effect_(last_effect) {
+    bound_.fill(no_hop);
+  }
 
   bool bind(const Pattern& pattern, const Hop& call);
 
@@ -60,6 +64,7 @@ class Match {
 
   const Dag& dag_;
   const std::vector<int>& uses_;
+  HopId last_effect_;
   std::array<HopId, Pattern::wildcards> bound_{};
   Location where_ = Location::Unknown;
 };

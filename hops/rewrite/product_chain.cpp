@@ -44,7 +44,7 @@ class Chain {
 
   Estimate collect(HopId id, bool is_last, bool transposed = false) {
     const Hop& hop = builder_[id];
-    const bool inner = hop.op && hop.op->def().product && !transposed && (is_last || builder_.has_one_use(id));
+    const bool inner = hop.op && hop.op->def().product && !transposed && (is_last || builder_.can_absorb(id));
     if (inner && ++products_ < longest_chain) {
       const Estimate left = collect(hop.inputs[0], false, hop.op->def().product->left);
       const Estimate right = collect(hop.inputs[1], false, hop.op->def().product->right);

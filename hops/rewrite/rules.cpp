@@ -8,11 +8,11 @@ namespace {
 
 using Takes = Pattern::Takes;
 
-// Capitals stand for matrices; s, i and j for numbers; d for a double; the rest for anything.
+// Capitals stand for matrices; s, i, j and k for numbers; d for a double; the rest for anything.
 struct Wildcards {
   Pattern X{0, Takes::Matrix}, Y{1, Takes::Matrix};
-  Pattern s{2, Takes::Number}, i{3, Takes::Number}, j{4, Takes::Number}, d{5, Takes::Double};
-  Pattern a{6, Takes::Anything}, b{7, Takes::Anything}, c{8, Takes::Anything}, e{9, Takes::Anything};
+  Pattern s{2, Takes::Number}, i{3, Takes::Number}, j{4, Takes::Number}, k{5, Takes::Number}, d{6, Takes::Double};
+  Pattern a{7, Takes::Anything}, b{8, Takes::Anything};
   Pattern none{Value()};
 };
 
@@ -45,9 +45,14 @@ bool counts_rows(const Match& m) { return m[wild().X].rows > 0 && is_exactly(m[w
 bool counts_cols(const Match& m) { return m[wild().X].cols > 0 && is_exactly(m[wild().s], m[wild().X].cols); }
 bool counts_column(const Match& m) { return is_column(m) && counts_rows(m); }
 
+bool is_in_short_remote_row(const Match& m, const Pattern& column) {
+  const Facts &x = m[wild().X], &col = m[column];
+  return x.remote && x.cols > 1 && x.cols <= 1000 && col.exact && col.integer() >= 1 && col.integer() <= x.cols;
+}
+
 // Overloaded names become the one operator that their arguments select.
 std::vector<Rule> overloads() {
-  const auto& [X, Y, s, i, j, d, a, b, c, e, none] = wild();
+  const auto& [X, Y, s, i, j, k, d, a, b, none] = wild();
   return {
       {"", call("log", a), call("natural log", a)},         {"", call("log", a, s), call("log to a base", a, s)},
       {"", call("log", a, Y), call("log to a base", a, Y)}, {"", call("mean", X), call("mean of all", X)},
@@ -59,7 +64,7 @@ std::vector<Rule> overloads() {
 }
 
 std::vector<Rule> cell_algebra() {
-  const auto& [X, Y, s, i, j, d, a, b, c, e, none] = wild();
+  const auto& [X, Y, s, i, j, k, d, a, b, none] = wild();
   return {
       {"neutral-element", X * 1, X},
       {"neutral-element", 1 * X, X},
@@ -86,7 +91,7 @@ std::vector<Rule> cell_algebra() {
 }
 
 std::vector<Rule> transposes() {
-  const auto& [X, Y, s, i, j, d, a, b, c, e, none] = wild();
+  const auto& [X, Y, s, i, j, k, d, a, b, none] = wild();
   return {
       {"double-transpose", t(t(X)), X},
       {"transpose-of-one-cell", t(X), X, [](const Match& m) { return m[wild().X].has_shape(1, 1); }},
@@ -102,7 +107,7 @@ std::vector<Rule> transposes() {
 
 // Where only part of a product is wanted, or a factor only scales or picks rows, the product is never formed.
 std::vector<Rule> products() {
-  const auto& [X, Y, s, i, j, d, a, b, c, e, none] = wild();
+  const auto& [X, Y, s, i, j, k, d, a, b, none] = wild();
   return {
       {"trace-of-product", call("trace", once(matmul(X, Y))), sum(X * t(Y)), mirrored_shape},
       {"trace-of-product", call("trace", once(crossprod(X, Y))), sum(X * Y), same_shape},
@@ -121,7 +126,7 @@ std::vector<Rule> products() {
 }
 
 std::vector<Rule> indexing() {
-  const auto& [X, Y, s, i, j, d, a, b, c, e, none] = wild();
+  const auto& [X, Y, s, i, j, k, d, a, b, none] = wild();
   return {
       {"index-everything", call("[]", X), X},
       {"index-everything", call("[]", X, 1, s, a, b), call("[]", X, none, none, a, b), counts_rows},
@@ -137,8 +142,28 @@ std::vector<Rule> indexing() {
   };
 }
 
+// Each single cell of a distributed matrix costs a round of messages, and a short row costs no more. Reads of one row
+// are then merged as common subexpressions. Local cells, sparse ones too, are cheaper than their row.
+std::vector<Rule> index_vectorization() {
+  const auto& [X, Y, s, i, j, k, d, a, b, none] = wild();
+  const auto set = [](const Pattern& x, const Pattern& value, const Pattern& row, const Pattern& col) {
+    return call("[]=", x, value, row, wild().none, col);
+  };
+  const Pattern row = call("[]", X, i);
+  return {
+      {"index-vectorization", call("single cell", X, i, j), call("single cell", row, 1, j),
+       [](const Match& m) { return is_in_short_remote_row(m, wild().j); }},
+      {"index-vectorization", set(once(set(X, s, i, j)), d, i, k), call("[]=", X, set(set(row, s, 1, j), d, 1, k), i),
+       [](const Match& m) { return is_in_short_remote_row(m, wild().j) && is_in_short_remote_row(m, wild().k); }},
+      {"index-vectorization", set(once(call("[]=", X, Y, i)), s, i, j), call("[]=", X, set(Y, s, 1, j), i),
+       [](const Match& m) {
+         return is_in_short_remote_row(m, wild().j) && m[wild().Y].has_shape(1, m[wild().X].cols);
+       }},
+  };
+}
+
 std::vector<Rule> tables() {
-  const auto& [X, Y, s, i, j, d, a, b, c, e, none] = wild();
+  const auto& [X, Y, s, i, j, k, d, a, b, none] = wild();
   const Pattern count = call("seq", 1, s);
   const auto nonzeros = [](const Pattern& x, const Pattern& length) {
     return nonempty_rows(call("matrix", x, length, 1));
@@ -162,7 +187,7 @@ std::vector<Rule> tables() {
 const std::vector<Rule>& rules_for(const Operator& op) {
   static const auto* const by_operator = [] {
     auto* rules = new std::unordered_map<const Operator*, std::vector<Rule>>{{nullptr, {}}};
-    for (const auto topic : {overloads, cell_algebra, transposes, products, indexing, tables})
+    for (const auto topic : {overloads, cell_algebra, transposes, products, indexing, index_vectorization, tables})
       for (Rule& rule : topic()) (*rules)[rule.from.op].push_back(std::move(rule));
     return rules;
   }();
