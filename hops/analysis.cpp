@@ -36,10 +36,12 @@ Value evaluate_samples(const Operator& op, Inputs in) {
   }
 }
 
-// Taking an entry out of a list costs nothing, so the planner looks at what it is on this run.
+// Taking an entry out of a list costs nothing, so the planner looks at what it is on this run, provided that
+// the guards can watch it: it has a fixed place in a short list.
 void peek_into_list(const Operator& op, Inputs in, Facts& result) {
   const std::vector<Value>& entries = in[0].sample.as<List>().entries;
-  if (op.name() == "[]") result.sample = evaluate_samples(op, in);
+  if (op.name() == "[]" && entries.size() <= most_peeked_entries && all(in.subspan(1), is_exact))
+    result.sample = evaluate_samples(op, in);
   if (op.name() == "as.matrix" && entries.size() == 1 && entries[0].is_matrix()) result = Facts::of(entries[0]);
   if (op.name() == "as.scalar" && entries.size() == 1 && entries[0].is_scalar()) result.sample = entries[0];
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "hops/analysis.hpp"
 #include "runtime/value/list.hpp"
 
 namespace hoplop::lops {
@@ -40,12 +41,17 @@ std::vector<hops::Slot> size_sources(const hops::Dag& dag) {
   return slots;
 }
 
-// The first entries of a list stand for all, so that a long one costs no more to check.
-Index largest_leading_matrix(const List& list) {
-  Index cells = 0;
-  for (const Value& entry : std::span(list.entries).first(std::min<std::size_t>(list.entries.size(), 8)))
-    if (entry.is_matrix()) cells = std::max(cells, entry.matrix().size());
-  return cells;
+// A digest of the size classes and formats of the entries that the planner may have looked at.
+Index digest_of(const List& list) {
+  std::uint64_t digest = 0;
+  if (list.entries.size() > hops::most_peeked_entries) return -1;
+  for (const Value& entry : list.entries) {
+    const Matrix* x = entry.is_matrix() ? &entry.matrix() : nullptr;
+    const Index traits =
+        x ? ((size_class(x->rows()) * 64 + size_class(x->cols())) * 2 + x->is_sparse()) * 2 + x->is_remote() : 0;
+    digest = digest * 1000003 + static_cast<std::uint64_t>(traits);
+  }
+  return static_cast<Index>(digest);
 }
 
 }  // namespace
@@ -61,13 +67,10 @@ Guards::Guards(const hops::Dag& dag, std::span<const hops::Slot> read, const Val
 }
 
 Guards::Size Guards::size_of(const Value& value) const {
-  if (!value.is_matrix()) {
-    // Coarsely, as such a number is often a loop counter.
-    const Index size = value.kind() == Kind::List ? largest_leading_matrix(value.as<List>())
-                       : value.is_number()        ? truncate_to_integer(value.number())
-                                                  : 0;
-    return {size_class(std::max<Index>(size, 2)) / 2};
-  }
+  if (value.kind() == Kind::List) return {digest_of(value.as<List>())};
+  // Coarsely, as such a number is often a loop counter.
+  if (value.is_number()) return {size_class(std::max<Index>(truncate_to_integer(value.number()), 2)) / 2};
+  if (!value.is_matrix()) return {};
   const auto seen = [&](Index size) {
     return assumes_ == Assumes::Shapes ? size : assumes_ == Assumes::SizeClasses ? size_class(size) : 0;
   };

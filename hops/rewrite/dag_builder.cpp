@@ -69,7 +69,7 @@ HopId DagBuilder::call(const Operator& op, std::vector<HopId> inputs, Location w
   const HopId id = added(dag_.add_call(op, std::move(inputs), where));
   if (dag_[id].has_effect()) last_effect_ = id;
   if (!dag_[id].pure) return id;
-  const HopId result = simplified(id);
+  const HopId result = simplify_ ? simplified(id) : id;
   calls_.emplace(std::move(key), result);
   return result;
 }

@@ -11,6 +11,9 @@ namespace hoplop::hops {
 // Builds a DAG in which every hop is simplified as it is added, and no hop stands twice.
 class DagBuilder {
  public:
+  // Without `simplify` it only merges equal hops.
+  explicit DagBuilder(bool simplify) : simplify_(simplify) {}
+
   HopId literal(const Value& value);
   HopId call(const Operator& op, std::vector<HopId> inputs, Location where);
   HopId call(std::string_view name, std::vector<HopId> inputs, Location where) {
@@ -38,6 +41,7 @@ class DagBuilder {
   HopId by_rule(const Hop& hop);
   HopId instantiate(const Pattern& pattern, const Match& match, Location where);
 
+  bool simplify_;
   Dag dag_;
   std::vector<int> uses_;
   HopId last_effect_ = no_hop;

@@ -1,5 +1,7 @@
 #include "hops/rewrite/rewriter.hpp"
 
+#include <algorithm>
+
 #include "hops/rewrite/dag_builder.hpp"
 #include "hops/rewrite/product_chain.hpp"
 
@@ -17,21 +19,18 @@ std::vector<bool> find_inner_products(const Dag& dag, const std::vector<int>& us
   return inner;
 }
 
-}  // namespace
-
-Dag rewrite(Dag dag) {
-  const auto statements_hops = dag.size();
-  dag.remove_dead_hops();
+Dag rebuild(Dag dag, bool simplify) {
   const std::vector<int> uses = dag.count_uses();
   const std::vector<bool> inner = find_inner_products(dag, uses);
-  DagBuilder builder;
-  if (dag.size() < statements_hops) builder.note_rule("dead-code");
+  DagBuilder builder(simplify);
+  builder.dag().rules_fired = dag.rules_fired;
   std::vector<HopId> renamed(dag.hops.size());
   for (HopId id = 0; id < dag.size(); ++id) {
     Hop& hop = dag.hops[id];
     for (HopId& input : hop.inputs) input = renamed[input];
     HopId result = hop.op ? builder.call(*hop.op, hop.inputs, hop.where) : builder.leaf(hop);
-    if (is_product(hop) && !inner[id] && is_product(builder[result])) result = in_cheapest_order(builder, result);
+    const bool ends_chain = is_product(hop) && !inner[id] && is_product(builder[result]);
+    if (simplify && ends_chain) result = in_cheapest_order(builder, result);
     builder.add_uses(result, uses[id]);
     renamed[id] = result;
   }
@@ -40,6 +39,18 @@ Dag rewrite(Dag dag) {
   for (const HopId id : dag.required) result.required.push_back(renamed[id]);
   result.remove_dead_hops();
   return result;
+}
+
+}  // namespace
+
+Dag rewrite(Dag dag) {
+  const HopId as_written = dag.size();
+  dag.remove_dead_hops();
+  if (dag.size() < as_written) dag.rules_fired.emplace_back("dead-code");
+  // A product that is written twice must be seen as one with two uses. Else a rule could compute part of it by
+  // another kernel, whose last bits differ.
+  if (std::ranges::count_if(dag.hops, is_product) > 1) dag = rebuild(std::move(dag), false);
+  return rebuild(std::move(dag), true);
 }
 
 }  // namespace hoplop::hops
