@@ -123,7 +123,7 @@ class Partial {
   void add_dense(const double* x, const WeightedColumn& labels, Members members, const Term& term) {
     Accumulator* cells = cells_.data();
     const Index cols = cols_, first = groups_.begin * cols_, groups = groups_.size();
-    if (cols > 1 || members.rows)
+    if (cols != 1 || members.rows)
       return for_each_member(labels, members, [=](Index r, Index group, double weight) {
         for (Index c = 0, i = group * cols; c < cols; ++c, ++i) cells[i].add(term(x[r * cols + c], first + i), weight);
       });
