@@ -65,7 +65,7 @@ Role role_of(const Dag& dag, const Hop& hop) {
   const Facts &first = dag[hop.inputs.front()].facts, &last = dag[hop.inputs.back()].facts;
   if (hop.calls("outer") && last.exact && last.sample.is_string() && !has_sparse_input) {
     const std::optional<CellOp> op = cell_op_spelled(last.sample.text());
-    if (!op) return {};
+    if (!op || first.cols != 1 || dag[hop.inputs[1]].facts.rows != 1) return {};
     Role role = step_role(hop, {.is = StepIs::Outer, .cell = *op});
     role.can_be_sampled = true;
     role.only_sampled = hop.facts.sparse;

@@ -42,10 +42,12 @@ Value make_matrix(Args& args) {
   const Index rows = args.integer(1), cols = args.integer(2);
   const Value& data = args[0];
   if (data.is_matrix()) return kernels::reshape(data.matrix(), rows, cols, args.flag(3));
-  if (data.is_number())
-    return data.number() == 0 ? Matrix::zeros(rows, cols) : Matrix::filled(rows, cols, data.number());
+  const auto filled = [&](double x) { return x == 0 ? Matrix::zeros(rows, cols) : Matrix::filled(rows, cols, x); };
+  if (data.is_number()) return filled(data.number());
   if (!data.is_string()) args.refuse(0, "a number, a matrix, or a string or list of numbers");
   const std::vector<double> cells = cells_from_text(data.text());
+  // SystemDS's bandit fills a matrix from a cell of a frame of texts.
+  if (cells.size() == 1) return filled(cells[0]);
   check_dimensions(rows, cols);
   if (std::ssize(cells) != rows * cols)
     throw Error("a {} x {} matrix needs {} numbers, but {} are given", rows, cols, rows * cols, cells.size());

@@ -6,6 +6,7 @@
 #include "runtime/neural/convolution.hpp"
 #include "runtime/neural/lstm.hpp"
 #include "runtime/neural/pooling.hpp"
+#include "runtime/reorganize/indexing.hpp"
 #include "runtime/value/list.hpp"
 
 namespace hoplop::hops {
@@ -109,8 +110,13 @@ Value batch_norm2d(Args& args) {
 }
 
 Value batch_norm2d_backward(Args& args) {
-  const auto [images, gamma, beta] = kernels::normalization_gradients(args.matrix(0), args.matrix(1),
-                                                                      {args.matrix(4), args.matrix(5), args.matrix(2)});
+  // SystemDS's mbconv layer passes the statistics of more channels than gamma has, and the first ones count.
+  const Index channels = args.matrix(2).rows();
+  const auto leading = [&](const Matrix& x) {
+    return x.rows() > channels ? kernels::slice(x, {{0, channels}, {0, x.cols()}}) : x;
+  };
+  const auto [images, gamma, beta] = kernels::normalization_gradients(
+      args.matrix(0), args.matrix(1), {leading(args.matrix(4)), leading(args.matrix(5)), args.matrix(2)});
   return List({images, gamma, beta});
 }
 

@@ -13,7 +13,7 @@ Matrix cellwise(CellOp op, std::span<Value> operands);
 Matrix cellwise(CellOp op, Value x);
 Matrix cellwise(CellOp op, Value x, Value y);
 
-// Cell (i, j) is `column[i] op row[j]`.
+// Cell (i, j) is `column[i] op row[j]`. `row`, or both, may also have the shape of the result.
 Matrix outer(CellOp op, const Matrix& column, const Matrix& row);
 
 }  // namespace hoplop::kernels

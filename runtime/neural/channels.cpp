@@ -138,10 +138,12 @@ NormalizationGradients normalization_gradients(const Matrix& images, const Matri
   const Matrix of_beta = planes.sums([&](Index) { return [g](Index i) { return g[i]; }; });
   const Matrix of_gamma =
       planes.sums([&](Index c) { return [g, score = score_in(x, columns, c)](Index i) { return g[i] * score(i); }; });
+  // The scores add up to zero only if the mean is the batch's own.
+  const Matrix scores = planes.sums([&](Index c) { return score_in(x, columns, c); });
   const Matrix of_images = planes.map([&](Index c) {
     const double factor = columns.gamma.at(c, 0) * columns.inverse_deviation.at(c, 0);
-    const double offset = of_beta.at(c, 0) / planes.cells_per_channel();
     const double slope = of_gamma.at(c, 0) / planes.cells_per_channel();
+    const double offset = (of_beta.at(c, 0) - scores.at(c, 0) * slope) / planes.cells_per_channel();
     return [=, score = score_in(x, columns, c)](Index i) { return factor * (g[i] - offset - score(i) * slope); };
   });
   return {of_images, of_gamma, of_beta};
