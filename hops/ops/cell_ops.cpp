@@ -17,7 +17,12 @@ Value evaluate(CellOp op, std::span<Value> operands) {
     if (!x.is_scalar() && !x.is_matrix()) throw Error("'{}' cannot be applied to {}", info(op).spelling, describe(x));
     has_matrix |= x.is_matrix();
   }
-  return has_matrix ? kernels::cellwise(op, operands) : apply_to_scalars(op, operands);
+  if (!has_matrix) return apply_to_scalars(op, operands);
+  // SystemDS's bandit multiplies by cells of a frame of texts.
+  for (Value& x : operands)
+    if (op == CellOp::Multiply && x.is_string())
+      if (const std::optional<double> number = parse_double(x.text())) x = *number;
+  return kernels::cellwise(op, operands);
 }
 
 Value evaluate(CellOp op, Value x, Value y) {
@@ -77,11 +82,7 @@ CellOp spelled_op(const Args& args) {
 
 // Scripts write NaN as a pattern both bare and in quotes.
 Value replace(Args& args) {
-  const auto number = [&](std::size_t i) {
-    const std::optional<double> spelled = args[i].is_string() ? parse_double(args[i].text()) : std::nullopt;
-    return spelled ? *spelled : args.number(i);
-  };
-  std::array<Value, 3> operands = {args.take_matrix(0), number(1), number(2)};
+  std::array<Value, 3> operands = {args.take_matrix(0), spelled_number(args, 1), spelled_number(args, 2)};
   return kernels::cellwise(CellOp::Replace, operands);
 }
 
@@ -191,6 +192,11 @@ constexpr OpDef entries[] = {
 };
 
 }  // namespace
+
+double spelled_number(const Args& args, std::size_t i) {
+  const std::optional<double> spelled = args[i].is_string() ? parse_double(args[i].text()) : std::nullopt;
+  return spelled ? *spelled : args.number(i);
+}
 
 std::optional<CellOp> cell_op_spelled(std::string_view text) {
   if (text == "&&" || text == "||") return text == "&&" ? And : Or;

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "hops/ops/cell_ops.hpp"
 #include "hops/ops/groups.hpp"
 
 namespace hoplop::hops {
@@ -66,8 +67,8 @@ RandomSpec random_spec(const Args& args) {
   const std::int64_t seed = args.integer(Seed);
   const RandomSpec spec{.rows = args.integer(Rows),
                         .cols = args.integer(Cols),
-                        .min = args.number(Min),
-                        .max = args.number(Max),
+                        .min = spelled_number(args, Min),
+                        .max = spelled_number(args, Max),
                         .sparsity = args.number(Sparsity),
                         .density = density_named(args.text(Pdf)),
                         .lambda = args.number(Lambda),

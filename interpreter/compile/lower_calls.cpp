@@ -62,6 +62,7 @@ Lowering::Terms Lowering::dispatch_call(const Expr& call, std::size_t wanted) {
     while (results.size() < wanted) results.push_back(builder_.variable(never_set, where));
     return results;
   }
+  if (name == "round" && wanted == 1 && follows_systemds()) return {round_nan_to_zero(call)};
   if (const hops::Operator* op = hops::find_operator(name)) return call_builtin(*op, call, wanted);
   if (Module* library = context_.modules.library(name)) return call_library(*library, call, wanted);
   refuse_unknown_function(name);
@@ -96,6 +97,13 @@ Lowering::Terms Lowering::call_builtin(const hops::Operator& op, const Expr& cal
     results.push_back(has_several ? builder_.apply("one result", {all, builder_.literal(i, where)}, where) : all);
   }
   return results;
+}
+
+Lowering::TermId Lowering::round_nan_to_zero(const Expr& call) {
+  const Location where = at(call.where);
+  const TermId rounded = call_builtin(hops::get_operator("round"), call, 1)[0];
+  const TermId is_gap = builder_.apply("is.nan", {builder_.duplicate(rounded)}, where);
+  return builder_.apply("ifelse", {is_gap, builder_.literal(0.0, where), rounded}, where);
 }
 
 Lowering::Terms Lowering::call_library(Module& library, const Expr& call, std::size_t wanted) {

@@ -10,6 +10,16 @@ namespace hoplop {
 
 using ast::Expr;
 
+namespace {
+
+// The comparison that says the opposite of `link` if `next` is `== 0`; otherwise nothing.
+std::string_view denied_comparison(const Expr& link, const Expr& next) {
+  if (next.label != "==" || !next.literal.is_number() || next.literal.number() != 0) return {};
+  return link.label == "<" ? ">=" : link.label == "<=" ? ">" : link.label == ">" ? "<=" : link.label == ">=" ? "<" : "";
+}
+
+}  // namespace
+
 Lowering::TermId Lowering::lower(const Expr& expr) {
   switch (expr.is) {
     case Expr::Is::Literal:
@@ -52,12 +62,15 @@ Lowering::TermId Lowering::lower_chain(const Expr& chain) {
   for (std::size_t i = 1; i < operands.size(); ++i) {
     const Expr& right = operands[i];
     const Location where = at(right.label_where);
+    const std::string_view denied =
+        follows_systemds() && i + 1 < operands.size() ? denied_comparison(right, operands[i + 1]) : "";
     if (i == 1 && log_first)
       left = builder_.apply("x * log(y)", {lower(right), left}, where);
     else if (times_log(right))
       left = builder_.apply("x * log(y)", {left, lower(right.operands[0])}, where);
     else
-      left = apply_operator(right.label, {left, lower(right)}, where);
+      left = apply_operator(denied.empty() ? right.label : denied, {left, lower(right)}, where);
+    if (!denied.empty()) ++i;
   }
   return left;
 }

@@ -73,6 +73,9 @@ class Lowering {
   Terms lower_indexes(const ast::Expr& index, TermId indexed);
   TermId apply_operator(std::string_view name, Terms operands, Location where);
   bool is_natural_log(const ast::Expr& expr) const;
+  // Whether this code gets SystemDS's answers at NaN: `round` gives 0, and `(a < b) == 0` means `a >= b`. Without the
+  // first its glm does not end, and without the second its imputeByMode counts the gaps.
+  bool follows_systemds() const { return scope_->function->module->is_foreign_library; }
   const Value& script_argument(const ast::Expr& expr) const;
   Slot declare(std::string_view name);
   Slot slot_of(const ast::Expr& variable) const;
@@ -83,6 +86,7 @@ class Lowering {
   Terms lower_call(const ast::Expr& call, std::size_t wanted);
   Terms dispatch_call(const ast::Expr& call, std::size_t wanted);
   Terms call_builtin(const hops::Operator& op, const ast::Expr& call, std::size_t wanted);
+  TermId round_nan_to_zero(const ast::Expr& call);
   Terms call_library(Module& library, const ast::Expr& call, std::size_t wanted);
   Terms call_function(Function& function, const ast::Expr& call, std::size_t wanted);
   Terms call_dynamic(DynamicCall::Is is, const ast::Expr& call, std::size_t wanted);

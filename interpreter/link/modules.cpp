@@ -77,13 +77,16 @@ Module& Modules::add(std::string name, std::string text, bool is_bundled) {
   return module;
 }
 
+bool Modules::is_bundled(const fs::path& path) {
+  std::error_code ignored;
+  return fs::canonical(path, ignored).string().starts_with((folders().back() / "builtin/").string());
+}
+
 Module& Modules::open(const fs::path& path) {
   std::error_code unresolved;
   const fs::path real = fs::canonical(path, unresolved);
   Module*& module = by_file_[unresolved ? path : real];
-  if (!module)
-    module =
-        &add(path.string(), read_script(path), real.string().starts_with((folders().back() / "builtin/").string()));
+  if (!module) module = &add(path.string(), read_script(path), is_bundled(path));
   return *module;
 }
 
@@ -121,6 +124,7 @@ Module* Modules::library(std::string_view name) {
   const std::optional<fs::path> path = search(fmt::format("scripts/builtin/{}.dml", library_spelling(name)));
   if (!path) return nullptr;
   Module* module = by_library_name_[std::string(name)] = libraries_.emplace_back(&open(*path));
+  module->is_foreign_library = !is_bundled(*path);
   load_imports();
   return module;
 }

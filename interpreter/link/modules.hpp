@@ -41,6 +41,7 @@ class Modules {
   const std::vector<std::filesystem::path>& folders();
   std::optional<std::filesystem::path> search(const std::filesystem::path& wanted);
   Module& add(std::string name, std::string text, bool is_bundled);
+  bool is_bundled(const std::filesystem::path& path);
   Module& open(const std::filesystem::path& path);
   void load_imports();
   void import(Module& module, const ast::Import& import);

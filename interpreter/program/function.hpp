@@ -29,6 +29,8 @@ struct Module {
   ast::File syntax;
   std::map<std::string_view, Function> functions;
   std::map<std::string_view, Module*> aliases;
+  // A library function that is not ours. SystemDS's rely on two of its faults: see `Lowering::follows_systemds`.
+  bool is_foreign_library = false;
 
   Function* find(std::string_view name) {
     const auto found = functions.find(name);

@@ -51,7 +51,10 @@ Method choose_for_extremes(const Situation& now) {
 // The longer vector is split.
 Value outer(Call& call) {
   const Matrix &column = call.matrix(0), &row = call.matrix(1);
-  if (column.cols() != 1 || row.rows() != 1) call.refuse_shapes();
+  if (column.cols() != 1 || row.rows() != 1) {
+    if (column.rows() != row.rows() || row.cols() == 1) call.refuse_shapes();
+    return call.run_on_whole();
+  }
   const Axis axis = Layout::axis_for(column.rows(), row.cols());
   const std::size_t longer = axis == Axis::Rows ? 0 : 1;
   Layout layout = layout_along(axis, call.matrix(longer));

@@ -96,8 +96,12 @@ Matrix shuffled_table(std::array<Value, 3> operands, Index rows, Index cols) {
 Matrix table_of(hops::TableArguments table) {
   std::array<Value, 3> operands = {std::move(table.row_labels), std::move(table.col_labels), std::move(table.weights)};
   std::vector<const Matrix*> matrices;
-  for (const Value& operand : operands)
-    if (operand.is_matrix()) matrices.push_back(&operand.matrix());
+  for (Value& operand : operands) {
+    if (!operand.is_matrix()) continue;
+    const Matrix& x = operand.matrix();
+    if (!matrices.empty() && kernels::is_turned_vector(x, *matrices[0])) operand = call("t", {x});
+    matrices.push_back(&operand.matrix());
+  }
   if (matrices.empty() || std::ranges::any_of(matrices, [&](const Matrix* x) { return !x->same_shape(*matrices[0]); }))
     return kernels::table(operands[0], operands[1], operands[2], table.size);  // Which refuses them.
   const Layout layout = layout_of(anchor_of(matrices));

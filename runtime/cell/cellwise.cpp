@@ -109,7 +109,8 @@ Matrix outer(CellOp op, const Matrix& column, const Matrix& row) {
     // SystemDS's mdedup and raJoin pass operands that are spread out already.
     if (column.rows() != row.rows() || (column.cols() != 1 && column.cols() != row.cols()) || row.cols() == 1)
       throw Error("outer needs a column and a row, but these are {} and {}", column.shape(), row.shape());
-    return cellwise(op, column.same_shape(row) ? column : outer(CellOp::Add, column, Matrix::zeros(1, row.cols())), row);
+    return cellwise(op, column.same_shape(row) ? column : outer(CellOp::Add, column, Matrix::zeros(1, row.cols())),
+                    row);
   }
   if (op == CellOp::Equal && Matrix::prefers_sparse(column.rows(), row.cols(), 0))
     if (std::optional<Matrix> matches = sparse_matches(column.dense(), row.dense())) return *matches;

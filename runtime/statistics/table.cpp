@@ -43,18 +43,12 @@ struct Entries {
   }
 };
 
-// A row pairs up with a column of its length, as SystemDS's km expects.
-bool pairs_up(const Matrix& a, const Matrix& b) {
-  const auto is_vector = [](const Matrix& x) { return x.rows() == 1 || x.cols() == 1; };
-  return a.same_shape(b) || (is_vector(a) && is_vector(b) && a.size() == b.size());
-}
-
 const Matrix& shaping_operand(std::initializer_list<const Value*> operands) {
   const Matrix* first = nullptr;
   for (const Value* operand : operands) {
     if (!operand->is_matrix()) continue;
     if (!first) first = &operand->matrix();
-    if (!pairs_up(*first, operand->matrix()))
+    if (!first->same_shape(operand->matrix()) && !is_turned_vector(*first, operand->matrix()))
       throw Error("table needs matrices of one shape, but one is {} and another is {}", first->shape(),
                   operand->matrix().shape());
   }
@@ -144,12 +138,16 @@ Index read_checked(Entries entries, Index rows, Index cols, Extent items, Triple
     if (entries.is_skipped(i)) continue;
     to[count] = {truncate_to_integer(entries.row_labels[i]) - 1, truncate_to_integer(entries.col_labels[i]) - 1,
                  entries.weights[i]};
-    count += to[count].row >= 0 && to[count].row < rows && to[count].col < cols;
+    count += to[count].row < rows && to[count].col < cols;
   }
   return count;
 }
 
 }  // namespace
+
+bool is_turned_vector(const Matrix& a, const Matrix& b) {
+  return (a.rows() == 1) != (a.cols() == 1) && a.rows() == b.cols() && a.cols() == b.rows();
+}
 
 Matrix table(const Value& row_labels, const Value& col_labels, const Value& weights, TableSize size) {
   const Index count = shaping_operand({&row_labels, &col_labels, &weights}).size();
@@ -164,12 +162,10 @@ Matrix table(const Value& row_labels, const Value& col_labels, const Value& weig
     down_range = range_of_kept(all, all.row_labels);
     across_range = range_of_kept(all, all.col_labels);
   }
-  // A histogram of a given size has no bin for 0. SystemDS's imputeByMode counts its gaps under that label.
-  const bool drops_zeros = size.rows && !col_labels.is_matrix() && down_range.min == 0;
-  if (!drops_zeros) check_labels(down_range);
+  check_labels(down_range);
   check_labels(across_range);
   const Index rows = size.rows.value_or(largest(down_range)), cols = size.cols.value_or(largest(across_range));
-  const bool is_clean = !has_nan && !drops_zeros && largest(down_range) <= rows && largest(across_range) <= cols;
+  const bool is_clean = !has_nan && largest(down_range) <= rows && largest(across_range) <= cols;
   const Entries entries{count, down.cells(), across.cells(), weight.cells()};
   const auto read = [&](Extent items, Triple* to) {
     return is_clean ? read_clean(entries, items, to) : read_checked(entries, rows, cols, items, to);

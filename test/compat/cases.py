@@ -49,9 +49,13 @@ def make_case(names: list[str], inputs: str, body: str) -> Case:
     )
 
 
-def load_cases(folder: Path) -> Iterator[Case]:
+def with_seeds_shifted(text: str, shift: int) -> str:
+    return re.sub(r"(?<=seed=)\d+", lambda seed: str(int(seed[0]) + shift), text)
+
+
+def load_cases(folder: Path, seed_shift: int) -> Iterator[Case]:
     for path in sorted(folder.glob("*.dml")):
-        inputs, *sections = re.split(r"^## ", path.read_text(), flags=re.MULTILINE)
+        inputs, *sections = re.split(r"^## ", with_seeds_shifted(path.read_text(), seed_shift), flags=re.MULTILINE)
         for section in sections:
             marker, body = section.split("\n", 1)
             names = marker.split()

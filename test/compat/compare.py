@@ -99,7 +99,9 @@ def verdict(case: Case, hoplop: Hoplop, systemds: SystemDS | None) -> str | None
         return None
     theirs = Outcome.parse(case, systemds.output(case.script))
     if theirs.error:
-        return f"SystemDS fails: {theirs.error:.300}" + (f"\n  and so does Hoplop: {ours.error:.300}" if ours.error else "")
+        return f"SystemDS fails: {theirs.error:.300}" + (
+            f"\n  and so does Hoplop: {ours.error:.300}" if ours.error else ""
+        )
     found = difference(ours, theirs, case.tolerance)
     return found and f"Hoplop against SystemDS: {found}"
 
@@ -124,6 +126,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--packages", type=Path, required=True, help="the site-packages folder that holds SystemDS")
     parser.add_argument("--cache", type=Path, default=Path.home() / ".cache/hoplop-compat", help="for its outputs")
     parser.add_argument("--options", default="", help="more words for every run of Hoplop")
+    parser.add_argument("--shift", type=int, default=0, help="add this to the seeds, for other inputs")
     parser.add_argument("--alone", action="store_true", help="only compare Hoplop's two levels of optimization")
     parser.add_argument("--timeout", type=int, default=300, help="seconds for one run")
     return parser.parse_args()
@@ -131,7 +134,11 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> int:
     arguments = parse_arguments()
-    cases = [case for case in load_cases(HERE) if any(re.fullmatch(arguments.only or ".*", n) for n in case.names)]
+    cases = [
+        case
+        for case in load_cases(HERE, arguments.shift)
+        if any(re.fullmatch(arguments.only or ".*", n) for n in case.names)
+    ]
     matched: set[str] = set()
     unmatched: set[str] = set()
     surprises = 0
