@@ -12,6 +12,11 @@ Extent share_of(Extent all, Index i, Index count) {
   return {cut(i), cut(i + 1)};
 }
 
+Region share_of(Region all, Index i, Index count) {
+  if (all.rows.size() < count) return {all.rows, share_of(all.cols, i, count)};
+  return {share_of(all.rows, i, count), all.cols};
+}
+
 Extent overlap(Extent a, Extent b) { return {std::clamp(a.begin, b.begin, b.end), std::clamp(a.end, b.begin, b.end)}; }
 
 Layout Layout::even(Axis axis, Index length) {
@@ -20,7 +25,7 @@ Layout Layout::even(Axis axis, Index length) {
   const Index unit = length / world::size() >= fewest_blocks_per_rank * block ? block : 1;
   Layout layout{axis, {0}};
   for (int r = 0; r < world::size(); ++r)
-    layout.cuts.push_back(std::min(length, unit * share_of({0, ceil_div(length, unit)}, r, world::size()).end));
+    layout.cuts.push_back(std::min(length, unit * share_of(Extent{0, ceil_div(length, unit)}, r, world::size()).end));
   return layout;
 }
 

@@ -17,6 +17,7 @@ inline Region region_with(Axis axis, Extent along, Extent across) {
 
 // Part `i` of `count` nearly equal ones.
 Extent share_of(Extent all, Index i, Index count);
+Region share_of(Region all, Index i, Index count);
 // Where nothing overlaps, the result is empty and lies within `b`.
 Extent overlap(Extent a, Extent b);
 inline Region overlap(Region a, Region b) { return {overlap(a.rows, b.rows), overlap(a.cols, b.cols)}; }

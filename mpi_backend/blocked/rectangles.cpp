@@ -8,11 +8,6 @@
 namespace hoplop::mpi {
 namespace {
 
-Region round_of(Region region, Index round, Index rounds) {
-  if (region.rows.size() < rounds) return {region.rows, share_of(region.cols, round, rounds)};
-  return {share_of(region.rows, round, rounds), region.cols};
-}
-
 // Whole rows go from the sender's piece straight into the result; anything else passes through a round's buffers.
 class DenseMove {
  public:
@@ -46,11 +41,11 @@ class DenseMove {
     std::vector<std::pair<Region, Matrix>> to_place;
     for (int r = 0; r < world::size(); ++r) {
       if (r == world::rank()) continue;
-      if (const Region out = round_of(overlap(have_, wanted_(r)), round, rounds); cells_in(out) > 0) {
+      if (const Region out = share_of(overlap(have_, wanted_(r)), round, rounds); cells_in(out) > 0) {
         const Matrix& part = outgoing.emplace_back(cut_out(piece_, relative(out, have_)).dense());
         sends.push_back({r, world::bytes_of(part.cells(), part.size())});
       }
-      const Region in = round_of(overlap(held_(r), want_), round, rounds);
+      const Region in = share_of(overlap(held_(r), want_), round, rounds);
       if (cells_in(in) == 0) continue;
       const bool is_one_run = in.cols == want_.cols || in.rows.size() == 1;
       if (!is_one_run) to_place.emplace_back(in, Matrix::uninitialized(in.rows.size(), in.cols.size()));

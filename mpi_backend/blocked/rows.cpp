@@ -120,7 +120,7 @@ Matrix take_rows(Matrix x, const Buffer<Index>& positions) {
   std::vector<Matrix> sparse_parts;
   Matrix result = Matrix::uninitialized(facts.sparse ? 0 : positions.size(), band.cols());
   for (Index round = 0; round < rounds; ++round) {
-    const Extent part = share_of({0, positions.size()}, round, rounds);
+    const Extent part = share_of(Extent{0, positions.size()}, round, rounds);
     const Matrix rows = request_rows(band, layout, positions.slice(part));
     if (facts.sparse)
       sparse_parts.push_back(rows);

@@ -32,18 +32,17 @@ Index largest_label(const Value& labels, std::span<const Value> operands) {
   return greatest(has_entries ? std::max<Index>(0, truncate_to_integer(range_of_operand(kept).max)) : 0);
 }
 
-Matrix row_numbers(Extent rows) { return Sequence{1, static_cast<double>(rows.end), 1, rows.end}.to_column(rows); }
-
 // A table whose row labels count from 1 has each entry in the row that its rank already holds.
 Matrix expand(const Value& labels, const Value& weights, Layout layout, kernels::TableSize size) {
   count_use("Expand in place");
-  const Index entries = layout.own().size(),
-              cols = size.cols ? *size.cols : largest_label(labels, std::array{labels, weights});
+  const Index entries = layout.own().size();
+  const Value numbers = Sequence{1, static_cast<double>(entries), 1, entries}.to_column();
+  const Index cols = size.cols ? *size.cols : largest_label(labels, std::array{numbers, labels, weights});
   const Index rows = size.rows.value_or(layout.length());
   check_dimensions(rows, cols);
   layout = layout.clipped({0, rows});
   layout.cuts.back() = rows;
-  Matrix band = kernels::table(row_numbers({0, entries}), labels, weights, {layout.own().size(), cols});
+  Matrix band = kernels::table(numbers, labels, weights, {layout.own().size(), cols});
   const bool is_resized = world::sum(band.rows() != entries) > 0;
   Matrix result = from_bands(std::move(band), std::move(layout));
   return is_resized ? tidy(std::move(result)) : result;

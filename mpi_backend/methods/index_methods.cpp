@@ -1,3 +1,4 @@
+#include "lops/cluster.hpp"
 #include "mpi_backend/methods/dispatch.hpp"
 #include "mpi_backend/methods/method.hpp"
 
@@ -34,15 +35,22 @@ Value assign(Call& call) {
   if (!call[1].is_matrix() && !call[1].is_number()) call.refuse_shapes();
   Layout layout = layout_of(x);
   const Index across = length_along(other(layout.axis), x);
-  const Region own = layout.region(world::rank(), across), target = relative(overlap(region, own), own);
-  Value value = call.take(1);
-  if (value.is_matrix())
-    value = part_of(std::move(value.matrix()),
-                    [&](int r) { return relative(overlap(layout.region(r, across), region), region); });
+  const Region own = layout.region(world::rank(), across);
+  const auto part_for = [&](int r) { return overlap(region, layout.region(r, across)); };
+  const Value value = call.take(1);
+  // The rounds bound the memory for a large value on its way.
+  const bool in_rounds = lops::is_remote(value) && !facts_of(value).sparse && !facts_of(x).sparse;
+  const double largest_part = 8 * static_cast<double>(std::min(cells_in(region), x.size() / world::size()));
+  const Index rounds = in_rounds ? rounds_for(largest_part, 0x1p24) : 1;
   Matrix band = band_of(call.take_matrix(0), layout);
-  if (cells_in(target) > 0)
-    band = value.is_matrix() ? kernels::assign(std::move(band), target, value.matrix())
-                             : kernels::assign(std::move(band), target, value.number());
+  for (Index round = 0; round < rounds; ++round) {
+    const auto wanted = [&](int r) { return relative(share_of(part_for(r), round, rounds), region); };
+    const Value part = value.is_matrix() ? part_of(value.matrix(), wanted) : value;
+    const Region target = relative(share_of(part_for(world::rank()), round, rounds), own);
+    if (cells_in(target) == 0) continue;
+    band = part.is_matrix() ? kernels::assign(std::move(band), target, part.matrix())
+                            : kernels::assign(std::move(band), target, part.number());
+  }
   return from_bands(std::move(band), std::move(layout));
 }
 

@@ -58,7 +58,7 @@ struct Grid {
   }
 
   Region tile(int rank, Index rows, Index cols) const {
-    return {share_of({0, rows}, rank / across, down), share_of({0, cols}, rank % across, across)};
+    return {share_of(Extent{0, rows}, rank / across, down), share_of(Extent{0, cols}, rank % across, across)};
   }
 
   int down = world::size();

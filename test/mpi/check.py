@@ -142,6 +142,14 @@ class Checks:
         if "Bytes collected: 0\n" not in explained:
             yield "something was collected on the driver"
 
+    def vectorized_cells(self) -> Iterator[str]:
+        script = """X = matrix(seq(1, 600), rows=100, cols=6); if (time() < 0) print(0)
+            a = as.scalar(X[5, 1]) + as.scalar(X[5, 2]); X[5, 3] = a; X[5, 4] = 2 * a
+            print(toString(X[5, ], decimal=0))"""
+        text = self.output(3, [*TINY_BLOCKS, "-explain", "-s", script])
+        if "index-vectorization" not in text or "25 26 51 102 29 30" not in text:
+            yield f"the cells of one row should be read and written together: {text}"
+
     def faults(self) -> Iterator[str]:
         tell_status = ["sh", "-c", '"$@"; echo "status $?"', "sh"]
         # Only the last rank runs out of memory, as the address space of that one is limited.
@@ -191,6 +199,7 @@ def main() -> int:
         lambda: checks.agreement("files.dml", runs),
         lambda: checks.agreement("parfor.dml", [(ranks, mode) for ranks, mode in runs if mode != small_budget] + [(2, [])]),
         checks.plans,
+        checks.vectorized_cells,
         checks.faults,
         checks.gradient_step,
     ]
