@@ -1,3 +1,5 @@
+#include "hops/ops/shortcut_ops.hpp"
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -29,14 +31,7 @@ Value cell(Args& args) {
 // The arguments are the result of a reordered chain of products, the order as written, and the factors. In that
 // postfix text, x stands for the next factor, t for its transpose, and * multiplies.
 Value unless_not_finite(Args& args) {
-  const auto is_tiny = [](const Value& factor) {
-    if (factor.matrix().is_remote()) return false;
-    const double largest = std::max(factor.matrix().range().max, -factor.matrix().range().min);
-    return largest > 0 && largest < 1e-60;
-  };
-  const Range range = args.matrix(0).range();
-  const bool may_have_underflowed = range.has_zero && std::ranges::any_of(args.values().subspan(2), is_tiny);
-  if (range.is_finite() && !may_have_underflowed) return args.take(0);
+  if (reordered_chain_holds(args, [](const Matrix& x) { return x.local().range(); })) return args.take(0);
   std::vector<std::pair<Matrix, bool>> stack;
   std::size_t next = 2;
   for (const char code : args.text(1)) {
@@ -58,9 +53,9 @@ Value sum_of_product(Args& args) {
     const Matrix terms =
         kernels::cellwise(CellOp::Multiply, columns, kernels::aggregate(Aggregation::Sum, Margin::Rows, y));
     const double sum = kernels::aggregate_all(Aggregation::Sum, terms);
-    // Terms that cancel here may be exact in the product's own order.
+
     const double magnitude = kernels::aggregate_all(Aggregation::Sum, kernels::cellwise(CellOp::Abs, terms));
-    if (std::isfinite(magnitude) && std::abs(sum) >= 1e-4 * magnitude) return sum;
+    if (sum_of_terms_holds(sum, magnitude)) return sum;
   }
   return kernels::aggregate_all(Aggregation::Sum, kernels::product(x, y));
 }
@@ -131,6 +126,22 @@ constexpr OpDef entries[] = {
 };
 
 }  // namespace
+
+bool reordered_chain_holds(const Args& args, FunctionRef<Range(const Matrix&)> range_of) {
+  const auto is_tiny = [&](const Value& factor) {
+    const Range cells = range_of(factor.matrix());
+    const double largest = std::max(cells.max, -cells.min);
+    return largest > 0 && largest < 1e-60;
+  };
+  const Range range = range_of(args.matrix(0));
+  const bool may_have_underflowed = range.has_zero && std::ranges::any_of(args.values().subspan(2), is_tiny);
+  return range.is_finite() && !may_have_underflowed;
+}
+
+// Terms that cancel may be exact in the product's own order.
+bool sum_of_terms_holds(double sum, double magnitude) {
+  return std::isfinite(magnitude) && std::abs(sum) >= 1e-4 * magnitude;
+}
 
 OpGroup shortcut_ops() { return {"Shortcuts", entries}; }
 

@@ -97,6 +97,9 @@ Value Call::run_on_whole() {
 }
 
 void Call::refuse_shapes() {
+  // Should the kernel accept the shapes after all, tests get the error below and no crash.
+  for (std::size_t i = 0; i < size(); ++i)
+    if ((*this)[i].is_matrix() && bytes_in(matrix(i)) <= std::min(0x1p20, replica_limit())) replicate(i);
   run_kernel();
   throw std::logic_error(fmt::format("{} accepted shapes that its distributed form refuses", name()));
 }

@@ -1,3 +1,4 @@
+#include "hops/ops/shortcut_ops.hpp"
 #include "mpi_backend/blocked/rows.hpp"
 #include "mpi_backend/methods/method.hpp"
 #include "runtime/cell/cellwise.hpp"
@@ -121,7 +122,7 @@ bool product_pays_off(const Situation& now) {
 // The rest stand for the shortcuts that rewrites make, under the same conditions as in CP.
 
 Value unless_not_finite(Call& chain) {
-  if (range_of(chain.matrix(0)).is_finite()) return chain.take(0);
+  if (hops::reordered_chain_holds(chain, &range_of)) return chain.take(0);
   constexpr std::string_view products[] = {"%*%", "t(x) %*% y", "x %*% t(y)", "t(x) %*% t(y)"};
   std::vector<std::pair<Value, bool>> stack;
   std::size_t next = 2;
@@ -140,8 +141,9 @@ Value unless_not_finite(Call& chain) {
 Value sum_of_product(Call& sum) {
   const Matrix &x = sum.matrix(0), &y = sum.matrix(1);
   if (x.cols() == y.rows()) {
-    Value total = call("sum", {call("*", {call("t", {call("colSums", {x})}), call("rowSums", {y})})});
-    if (std::isfinite(total.number())) return total;
+    const Value terms = call("*", {call("t", {call("colSums", {x})}), call("rowSums", {y})});
+    const double total = call("sum", {terms}).number();
+    if (hops::sum_of_terms_holds(total, call("sum", {call("abs", {terms})}).number())) return total;
   }
   return call("sum", {call("%*%", {x, y})});
 }

@@ -15,6 +15,8 @@ HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent))
 from run_scripts import MPI_ENVIRONMENT, lines_agree  # noqa: E402
 
+Runs = Sequence[tuple[int, list[str]]]  # The ranks and the options of each.
+
 TINY_BLOCKS = ["-exec", "mpi", "-blocksize", "7"]
 
 # With 10 x 10 blocks, up to 800 cells may be broadcast. Each statement is followed by the method that it must get.
@@ -74,6 +76,8 @@ PLANS = [
     ("R = seq(1, 500)", "Make in place"),
 ]
 
+MOVEMENTS = {"Group", "RepMat", "Shuffle", "SortKeys", "PickByCount", "Select"}
+
 # A script whose line 3 fails, perhaps on one rank only, and a part of its message.
 FAULTS = [
     ("g = seq(1, 900)\ng[900, 1] = -2\nprint(sum(table(g, 1)))", "must be 1 or more, but one is -2"),
@@ -115,7 +119,7 @@ class Checks:
             sys.exit(f"FAIL on {ranks} ranks, {' '.join(words):.200}: status {done.returncode}\n{done.stderr}")
         return done.stdout
 
-    def agreement(self, script: str, runs: Sequence[tuple[int, list[str]]], arguments: Sequence[str] = ()) -> Iterator[str]:
+    def agreement(self, script: str, runs: Runs, arguments: Sequence[str] = ()) -> Iterator[str]:
         words = ["-f", str(HERE / script), *arguments]
         expected = self.output(0, words).splitlines()
         for ranks, options in runs:
@@ -136,7 +140,7 @@ class Checks:
             plans = re.findall(rf"^PLAN \S*:{first + 2 * number}\n((?: .*\n)*)", explained, re.MULTILINE)
             if f"  by {method}\n" not in "".join(plans):
                 yield f"{statement} is not planned by {method}:\n{''.join(plans)}"
-        for name in sorted({method for _, method in PLANS} | {"Group", "RepMat", "Shuffle", "SortKeys", "PickByCount", "Select"}):
+        for name in sorted({method for _, method in PLANS} | MOVEMENTS):
             if f"  {name}\n" not in used:
                 yield f"-stats does not show {name}"
         if "Bytes collected: 0\n" not in explained:
@@ -197,7 +201,7 @@ def main() -> int:
     groups: list[Callable[[], Iterator[str]]] = [
         lambda: checks.agreement("operators.dml", runs, ["-nvargs", f"thorough={str(arguments.thorough).upper()}"]),
         lambda: checks.agreement("files.dml", runs),
-        lambda: checks.agreement("parfor.dml", [(ranks, mode) for ranks, mode in runs if mode != small_budget] + [(2, [])]),
+        lambda: checks.agreement("parfor.dml", [*runs, (2, [])]),
         checks.plans,
         checks.vectorized_cells,
         checks.faults,
