@@ -49,7 +49,7 @@ struct IndexFormula {
   hops::Slot slot = hops::no_slot;
   double constant = 0;
 
-  auto operator<=>(const IndexFormula&) const = default;
+  auto operator<=>(const IndexFormula&) const = default;  // NOLINT(modernize-use-nullptr): the 0 is implicit.
 };
 
 // A read or write of part of a variable.
@@ -57,7 +57,7 @@ struct Access {
   std::array<IndexFormula::Id, 2> span;  // The rows and the columns that it may touch.
   bool writes = false;
 
-  auto operator<=>(const Access&) const = default;
+  auto operator<=>(const Access&) const = default;  // NOLINT(modernize-use-nullptr): the 0 is implicit.
 };
 
 // A variable that a parfor's body sets, and whose value is needed in a later iteration or after the loop.
