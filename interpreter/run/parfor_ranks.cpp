@@ -8,8 +8,8 @@
 #include "mpi_backend/session.hpp"
 #include "runtime/base/parallel.hpp"
 #include "runtime/frame/frame.hpp"
-#include "runtime/list/list.hpp"
 #include "runtime/text/output.hpp"
+#include "runtime/value/list.hpp"
 
 namespace hoplop {
 namespace {
@@ -137,13 +137,14 @@ List run_share(Program& program, const Function& function, std::span<const Value
 }
 
 // Infinite if the value cannot travel.
-double bytes_to_send(const Value& value) {
+double bytes_to_send(const Value& value, int depth = 0) {
+  constexpr int deepest_lists = 100;
+  if (depth > deepest_lists || (depth > 0 && lops::is_remote(value))) return infinity;
   if (value.is_matrix()) return hops::Facts::of(value).bytes();
   if (value.kind() == Kind::Frame) return 32 * static_cast<double>(value.as<Frame>().rows() * value.as<Frame>().cols());
   double bytes = 0;
   if (value.kind() == Kind::List)
-    for (const Value& entry : kernels::flatten(value.as<List>()))
-      bytes += lops::is_remote(entry) ? infinity : bytes_to_send(entry);
+    for (const Value& entry : value.as<List>().entries) bytes += bytes_to_send(entry, depth + 1);
   return bytes;
 }
 

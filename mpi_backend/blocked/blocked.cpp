@@ -1,7 +1,6 @@
 #include "mpi_backend/blocked/blocked.hpp"
 
 #include <optional>
-#include <ranges>
 
 #include "mpi_backend/blocked/limits.hpp"
 #include "mpi_backend/blocked/usage.hpp"
@@ -178,7 +177,7 @@ Matrix balance(Matrix x) {
   for (int k = 1; k < world::size(); ++k) {
     if (work.owner_of(k * share) != world::rank()) continue;
     const auto is_early = [&](Index r) { return work.own().begin + work_before(r) < k * share; };
-    const Index row = *std::ranges::partition_point(std::views::iota(Index{0}, band.rows() + 1), is_early);
+    const Index row = count_early(band.rows(), is_early);
     cuts[k] = static_cast<double>(blocked(x).layout.own().begin + row);
   }
   world::add_up(cuts);

@@ -28,6 +28,17 @@ inline Region relative(Region part, Region whole) {
 }
 inline Index cells_in(Region region) { return region.rows.size() * region.cols.size(); }
 
+// How many of 0..count are early, given that those come first.
+template <class IsEarly>
+Index count_early(Index count, const IsEarly& is_early) {
+  Extent open{0, count};
+  while (open.size() > 0) {
+    const Index middle = open.begin + open.size() / 2;
+    open = is_early(middle) ? Extent{middle + 1, open.end} : Extent{open.begin, middle};
+  }
+  return open.begin;
+}
+
 // Gives each rank, in order, one band of whole rows or whole columns. Bands may be uneven or empty.
 struct Layout {
   Axis axis = Axis::Rows;

@@ -1,7 +1,6 @@
 #include "mpi_backend/blocked/rows.hpp"
 
 #include <numeric>
-#include <ranges>
 
 #include "mpi_backend/blocked/limits.hpp"
 #include "mpi_backend/blocked/usage.hpp"
@@ -140,15 +139,15 @@ Matrix sort_across_ranks(Matrix band, std::span<const Index> by, bool decreasing
   const Index cols = band.cols(), first_row = layout.own().begin, keys = std::ssize(by);
   // Ties go by position, so that equal keys spread over ranks and still keep their order.
   const auto rank_for = [=, ranks = world::size()](Index row) {
-    return *std::ranges::partition_point(std::views::iota(0, ranks), [&](int k) {
-      if (k == ranks - 1) return false;
+    const auto starts_before_row = [&](Index k) {
       const double* splitter = first_splitter + k * (keys + 1);
       for (Index i = 0; i < keys; ++i) {
         const kernels::SortKey mine = kernels::key_of(cells[row * cols + by[i]]), its = kernels::key_of(splitter[i]);
         if (mine != its) return (mine > its) != decreasing;
       }
       return static_cast<double>(first_row + row) >= splitter[keys];
-    });
+    };
+    return static_cast<int>(count_early(ranks - 1, starts_before_row));
   };
   shuffle_rows({&band, 1}, rank_for);
   return band.rows() == 0 ? band : kernels::sort_rows(band, by, decreasing);

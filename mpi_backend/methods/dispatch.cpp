@@ -1,6 +1,5 @@
 #include "mpi_backend/methods/dispatch.hpp"
 
-#include <ranges>
 #include <unordered_map>
 
 #include "lops/cluster.hpp"

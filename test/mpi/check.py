@@ -168,6 +168,20 @@ class Checks:
             if done.stdout != "status 1\n" * 3:
                 yield f"{script!r} should end every rank with status 1: {done.stdout}"
 
+    def unshared_files(self) -> Iterator[str]:
+        """One rank works in an empty folder, and so sees neither the data nor the sourced file."""
+        with tempfile.TemporaryDirectory() as shared:
+            Path(shared, "empty").mkdir()
+            Path(shared, "data.csv").write_text("".join(f"{i},1\n" for i in range(1, 101)))
+            Path(shared, "twice.dml").write_text("twice = function(double x) return (double y) { y = 2 * x }")
+            script = """source("twice.dml") as lib; X = read("data.csv", format="csv")
+                parfor (i in 1:100) X[i, 2] = lib::twice(i)
+                print(sum(X))"""
+            wrapper = ["sh", "-c", 'cd "$0"; [ "$OMPI_COMM_WORLD_RANK" = 2 ] && cd empty; exec "$@"', shared]
+            done = self.run(3, [*TINY_BLOCKS, "-s", script], wrapper)
+        if done.stdout != "15150.0\n":
+            yield f"the driver should stand in for a rank that lacks the files: {done.stdout}{done.stderr}"
+
     def cost_of_step(self, ranks: int, script: str) -> dict[str, float]:
         """What one more iteration of a script's loop adds to the counts of -stats."""
 
@@ -205,6 +219,7 @@ def main() -> int:
         checks.plans,
         checks.vectorized_cells,
         checks.faults,
+        checks.unshared_files,
         checks.gradient_step,
     ]
     failed = 0
