@@ -1,6 +1,7 @@
 #include "runtime/einsum/einsum.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <map>
 
@@ -9,6 +10,7 @@
 #include "runtime/cell/cellwise.hpp"
 #include "runtime/product/product.hpp"
 #include "runtime/reorganize/transpose.hpp"
+#include "runtime/strip/program.hpp"
 
 namespace hoplop {
 namespace {
@@ -138,7 +140,26 @@ Matrix sum_by_slices(char letter, const Terms& terms, std::string_view output) {
   return total;
 }
 
+// The sums of the product of two matrices under the same letters, in one pass that never stores it.
+std::optional<Matrix> sums_of_product(const Terms& terms, std::string_view output) {
+  if (terms.size() != 2 || terms[0].letters.size() != 2 || terms[0].letters != terms[1].letters || output.size() > 1)
+    return std::nullopt;
+  strip::Program program{.inputs = 2};
+  const int product = program.add({.cell = CellOp::Multiply, .operands = {0, 1}});
+  if (output == terms[0].letters.substr(0, 1))
+    program.sinks.push_back({.source = program.add({.is = strip::Step::Is::RowAggregate, .operands = {product}})});
+  else
+    program.sinks.push_back(
+        {.is = strip::Sink::Is::Aggregate, .source = product, .margin = output.empty() ? Margin::All : Margin::Cols});
+  std::array<Value, 2> inputs = {terms[0].cells, terms[1].cells};
+  std::optional<std::vector<strip::Result>> results = strip::run(program, inputs);
+  if (!results) return std::nullopt;
+  const Value sums = strip::finish(program.sinks[0], std::move(results->front()));
+  return sums.is_matrix() ? sums.matrix().reshaped_view(sums.matrix().size(), 1) : Matrix::filled(1, 1, sums.real());
+}
+
 Matrix contract(Terms terms, std::string_view output) {
+  if (std::optional<Matrix> sums = sums_of_product(terms, output)) return *sums;
   for (;;) {
     terms = merged(std::move(terms));
     const std::optional<Step> step = cheapest_step(terms, output);

@@ -127,13 +127,44 @@ void multiply_by_vector(const Panel a, const double* vector, double* out) {
   fold_rows<SimpleFold<PlainAddition>>(a.rows, a.cols, products, out);
 }
 
+// Adds `count` rows of `b`, each times its cell of `row`, to `out`.
+template <int count>
+HWY_INLINE void add_scaled_rows(const Panel& row, const Panel& b, Index first, double* out, bool accumulate) {
+  Pack factors[count];
+#pragma GCC unroll 4
+  for (int k = 0; k < count; ++k) factors[k] = splat(row.data[(first + k) * row.col_step]);
+  const double* from = b.row(first);
+  const Index cols = b.cols, step = b.row_step;
+  for (Index c = 0; c < cols; c += lanes) {
+    Pack sum = accumulate ? load(out + c) : hn::Zero(tag);
+#pragma GCC unroll 4
+    for (int k = 0; k < count; ++k) sum = hn::MulAdd(factors[k], load(from + k * step + c), sum);
+    if (c + lanes <= cols)
+      store(sum, out + c);
+    else
+      store_some(sum, out + c, cols - c);
+  }
+}
+
+// With one row to use it, b is read once from memory, and that is fastest along its rows.
+void multiply_row(const Panel& row, const Panel& b, double* out, bool accumulate) {
+  constexpr Index stretch = 2048;
+  for (Index c = 0; c < b.cols; c += stretch) {
+    const Panel part = b.part({0, b.rows}, {c, std::min(b.cols, c + stretch)});
+    Index k = 0;
+    for (; k + 4 <= b.rows; k += 4) add_scaled_rows<4>(row, part, k, out + c, accumulate || k > 0);
+    for (; k < b.rows; ++k) add_scaled_rows<1>(row, part, k, out + c, accumulate || k > 0);
+  }
+}
+
 void multiply(const Panel& a, const Panel& b, double* out, Index out_step, GemmOptions options) {
   if (b.cols == 1 && out_step == 1 && a.rows > 1 && a.row_step == 1 && a.col_step != 1)
     return multiply(b.transposed(), a.transposed(), out, a.rows, {.accumulate = options.accumulate});
   if (b.cols == 1 && out_step == 1 && b.row_step == 1 && a.col_step == 1 && a.cols > 1 && !options.accumulate)
     return multiply_by_vector(a, b.data, out);
-  // With few rows to share it, b is read once from memory, and that is fastest along its rows.
+  // With few rows to share it, a shallow block of b keeps the reads along its rows.
   const bool streams_b = a.rows < 4 && b.row_step > 2 * tile_cols && b.col_step == 1;
+  if (streams_b && a.rows == 1 && b.rows > 16) return multiply_row(a, b, out, options.accumulate);
   const Index depth = streams_b ? 16 : block_depth;
   for (Index k = 0; k < a.cols; k += depth, options.accumulate = true) {
     const Extent inner{k, std::min(a.cols, k + depth)};

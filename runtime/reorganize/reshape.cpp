@@ -66,7 +66,13 @@ Matrix diagonal_matrix(const Matrix& column, Index cols, Index first) {
 Matrix diagonal_of(const Matrix& x, Index first) {
   Buffer<double> cells(x.rows());
   parallel_for(x.rows(), grain_for(16), [&](Extent part) {
-    for (Index r = part.begin; r < part.end; ++r) cells[r] = x.at(r, first + r);
+    double* to = cells.data();
+    if (x.is_sparse()) {
+      for (Index r = part.begin; r < part.end; ++r) to[r] = x.at(r, first + r);
+      return;
+    }
+    const double* from = x.cells() + first;
+    for (Index r = part.begin, step = x.cols() + 1; r < part.end; ++r) to[r] = from[r * step];
   });
   return {x.rows(), 1, std::move(cells)};
 }

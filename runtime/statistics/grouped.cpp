@@ -7,6 +7,7 @@
 
 #include "runtime/base/error.hpp"
 #include "runtime/base/partition.hpp"
+#include "runtime/cell/primitives.hpp"
 #include "runtime/matrix/triples.hpp"
 #include "runtime/statistics/scan.hpp"
 #include "runtime/statistics/weighted_column.hpp"
@@ -71,7 +72,6 @@ class Partial {
   Partial(const Matrix& x, const WeightedColumn& labels, Members members, const Term& term, bool with_sizes)
       : groups_(members.groups), cols_(x.cols()) {
     const Index count = groups_.size() * cols_;
-    cells_ = Buffer<Accumulator>(count);
     sizes_ = Buffer<double>::zeros(with_sizes || x.is_sparse() ? groups_.size() : 0);
     if constexpr (std::is_same_v<Accumulator, Total> && std::is_same_v<Term, Itself>) {
       if (x.is_dense() && cols_ >= 4 && !labels.weights()) {
@@ -79,6 +79,7 @@ class Partial {
         return;
       }
     }
+    cells_ = Buffer<Accumulator>(count);
     std::fill_n(cells_.data(), count, Accumulator{});
     if (x.is_sparse())
       add_sparse(x.csr(), labels, members, term);
@@ -87,6 +88,13 @@ class Partial {
   }
 
   void merge(const Partial& more) {
+    for (Index run = 0; run < runs_.size(); run += 2 * run_length())
+      for (Index i = run; i < run + cols_; ++i) {
+        Total total{runs_[i], runs_[i + run_length()]};
+        total.merge({more.runs_[i], more.runs_[i + run_length()]});
+        runs_[i] = total.sum;
+        runs_[i + run_length()] = total.error;
+      }
     for (Index i = 0; i < cells_.size(); ++i) cells_[i].merge(more.cells_[i]);
     for (Index i = 0; i < sizes_.size(); ++i) sizes_[i] += more.sizes_[i];
     for (Index i = 0; i < stored_weights_.size(); ++i) stored_weights_[i] += more.stored_weights_[i];
@@ -102,10 +110,22 @@ class Partial {
       }
     }
     std::transform(cells_.begin(), cells_.end(), values + first, [](const Accumulator& cell) { return cell.result(); });
+    for (Index run = 0, to = first; run < runs_.size(); run += 2 * run_length(), to += cols_)
+      finish_sums(&runs_[run], &runs_[run + run_length()], cols_, values + to);
     std::copy(sizes_.begin(), sizes_.end(), sizes + groups_.begin);
   }
 
  private:
+  Index run_length() const { return round_up(cols_, sum_padding); }
+
+  // Adds each error to its sum, unless it is the NaN that stands beside an infinite one.
+  static void finish_sums(const double* sums, double* errors, Index count, double* out) {
+    const std::array<double, 2> nan_and_zero = {not_a_number, 0};
+    const Panel cleaning[] = {{errors}, {nan_and_zero.data()}, {&nan_and_zero[1]}}, adding[] = {{sums}, {errors}};
+    cell_kernel(CellOp::Replace, 0b110)(cleaning, 1, count, errors, 0);
+    cell_kernel(CellOp::Add, 0)(adding, 1, count, out, 0);
+  }
+
   // Calls `add(row, group among these, weight)`.
   template <class Add>
   void for_each_member(const WeightedColumn& labels, Members members, const Add& add) {
@@ -150,25 +170,23 @@ class Partial {
   }
 
   void add_with_simd(const Matrix& x, const WeightedColumn& labels, Members members) {
-    const Index cols = cols_, step = round_up(cols, sum_padding);
-    auto sums = Buffer<double>::zeros(2 * groups_.size() * step);
+    const Index cols = cols_, step = run_length();
+    runs_ = Buffer<double>::zeros(2 * groups_.size() * step);
     std::array<RowAddition, 64> batch;
     std::size_t count = 0;
     for_each_member(labels, members,
-                    [&, cells = x.cells(), first = sums.data()](Index r, Index group, double /*unused*/) {
+                    [&, cells = x.cells(), first = runs_.data()](Index r, Index group, double /*unused*/) {
                       batch[count++] = {cells + r * cols, first + 2 * group * step, first + (2 * group + 1) * step};
                       if (count == batch.size()) add_rows({batch.data(), std::exchange(count, 0)}, cols);
                     });
     add_rows({batch.data(), count}, cols);
-    Total* total = cells_.data();
-    for (const double* run = sums.begin(); run != sums.end(); run += 2 * step)
-      for (Index c = 0; c < cols; ++c) *total++ = {run[c], run[step + c]};
   }
 
   Extent groups_;
   Index cols_;
   Buffer<Accumulator> cells_;
-  Buffer<double> sizes_;           // The weight of each group, if that is needed.
+  Buffer<double> runs_;   // Instead of `cells_` for sums by SIMD: for each group a run of sums, then one of errors.
+  Buffer<double> sizes_;  // The weight of each group, if that is needed.
   Buffer<double> stored_weights_;  // Of a sparse matrix: the weight of the non-zeros that each cell has seen.
 };
 
