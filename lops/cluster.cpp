@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/base/parallel.hpp"
+#include "runtime/frame/frame.hpp"
 
 namespace hoplop::lops {
 
@@ -32,6 +33,8 @@ bool takes_handles(const hops::Operator& op, bool on_list) {
 }
 
 std::vector<Value> run_here(const Lop& lop, std::span<Value> inputs) {
+  const bool asks_size = lop.name() == "nrow" || lop.name() == "ncol" || lop.name() == "length";
+  if (!asks_size) std::ranges::for_each(inputs, make_frame_local);
   if (std::ranges::any_of(inputs, is_remote)) {
     const bool formats = lop.name() == "print" && inputs.size() > 1;
     if (lop.fused || formats || !takes_handles(*lop.op, inputs[0].kind() == Kind::List))

@@ -6,6 +6,7 @@
 #include "lops/cluster.hpp"
 #include "lops/settings.hpp"
 #include "lops/statistics.hpp"
+#include "runtime/frame/frame.hpp"
 
 namespace hoplop::lops {
 namespace {
@@ -16,6 +17,8 @@ void deliver(Value result, Operand output, const Registers& registers) {
 
 // Plans go by estimates, so the real inputs have the last word on where a LOP runs.
 std::vector<Value> run_anywhere(const Lop& lop, std::span<Value> arguments) {
+  // The ranks work on the bands of a frame only where it is the first argument.
+  if (cluster && !arguments.empty()) std::ranges::for_each(arguments.subspan(lop.is_job() ? 0 : 1), make_frame_local);
   const bool may_send = lop.job && ranks_are_available();
   if (!lop.is_job())
     return may_send && cluster->wants(lop, arguments) ? cluster->run(*lop.job, arguments) : run_here(lop, arguments);

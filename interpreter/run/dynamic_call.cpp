@@ -1,5 +1,6 @@
 #include "interpreter/run/dynamic_call.hpp"
 
+#include "runtime/frame/frame.hpp"
 #include "runtime/value/list.hpp"
 
 namespace hoplop {
@@ -53,6 +54,7 @@ BoundCall bind_dynamic_call(Program& program, const Step& step, std::vector<Valu
 Value as_eval_result(Value output, const Function& callee) {
   if (output.is_matrix()) return output;
   if (output.is_number()) return Matrix::filled(1, 1, output.number());
+  make_frame_local(output);
   if (output.kind() == Kind::Frame) return hops::get_operator("as.matrix").call({&output, 1});
   throw Error("eval gives a matrix, but the first output of {} is {}; use evalList", callee.name(), describe(output));
 }

@@ -5,6 +5,7 @@
 #include "interpreter/run/dynamic_call.hpp"
 #include "interpreter/run/operands.hpp"
 #include "interpreter/run/parfor.hpp"
+#include "runtime/frame/frame.hpp"
 #include "runtime/scalar/cast.hpp"
 #include "runtime/value/list.hpp"
 
@@ -42,6 +43,7 @@ Value all_outputs(const Function& callee, const Step& exit, Value* frame) {
   List outputs;
   for (const ast::Declaration& output : callee.syntax->outputs) {
     outputs.entries.push_back(take_output(callee, exit, outputs.names.size(), frame));
+    make_frame_local(outputs.entries.back());
     outputs.names.emplace_back(output.name);
   }
   return outputs;

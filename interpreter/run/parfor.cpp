@@ -9,6 +9,7 @@
 #include "lops/cluster.hpp"
 #include "runtime/base/memory.hpp"
 #include "runtime/base/parallel.hpp"
+#include "runtime/frame/frame.hpp"
 #include "runtime/list/list.hpp"
 #include "runtime/text/output.hpp"
 #include "runtime/value/write_log.hpp"
@@ -215,6 +216,8 @@ bool run_parfor(Program& program, const Function& function, const Step& start, c
   if (outer_parfors == deepest_parfors) throw Error("parfor loops nest more than {} deep", deepest_parfors);
   if (range.last_iteration >= std::uint64_t{1} << 53) throw Error("a parfor can have at most 2^53 iterations");
   ParforJob job{&function, &start, range, outer_parfors + 1, {}};
+  for (const SharedVariable& variable : start.parfor->shared) make_frame_local(frame[variable.slot]);
+  for (const Slot slot : start.parfor->inputs) make_frame_local(frame[slot]);
   Planner planner(job, frame);
   if (const SharedVariable* dependent = planner.choose_roles()) {
     note_serial(function, start, *dependent);

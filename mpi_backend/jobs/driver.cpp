@@ -54,6 +54,7 @@ Input Driver::input_for_local(Matrix x) {
 Input Driver::input_for(Value value) {
   constexpr Index most_cells_in_message = 1 << 12;
   if (lops::is_remote(value)) return {.by = Input::By::Store, .id = Handle::of(value.matrix()).id()};
+  if (is_remote_frame(value)) return {.by = Input::By::Store, .id = FrameHandle::of(value.as<Frame>()).id()};
   if (value.is_matrix() && value.matrix().size() > most_cells_in_message)
     return input_for_local(std::move(value.matrix()));
   return {.value = std::move(value)};
@@ -103,20 +104,25 @@ std::vector<Value> Driver::run(const lops::Job& job, std::span<Value> inputs) {
   std::vector<Value> results =
       submit({.number = job.id, .job = &job, .is_new_job = is_new, .first_result = first_result}, inputs);
   for (std::size_t i = 0; i < results.size(); ++i) {
-    if (!lops::is_remote(results[i])) continue;
-    const Matrix& x = results[i].matrix();
-    results[i] = Matrix(x.rows(), x.cols(),
-                        Ref<RemoteCells>(Ref<Handle>::make(*this, first_result + static_cast<StoreId>(i), x)));
+    Value* part = distributed_part(results[i]);
+    const StoreId id = first_result + static_cast<StoreId>(i);
+    if (part && part->is_matrix()) {
+      const Matrix& x = part->matrix();
+      *part = Matrix(x.rows(), x.cols(), Ref<RemoteCells>(Ref<Handle>::make(*this, id, x)));
+    } else if (part) {
+      part->as_mutable<Frame>().remote = Ref<FrameHandle>::make(*this, id);
+    }
   }
   return results;
 }
 
-Matrix Driver::fetch(StoreId id, Region region) {
+Value Driver::fetch(StoreId id, Region region) {
   count_use("Collect");
   Request request{.to = Request::To::Fetch, .region = region};
   request.inputs = {{.by = Input::By::Store, .id = id}};
-  Matrix x = submit(std::move(request))[0].matrix();
-  bytes_collected_ += hops::Facts::of(x).bytes();
+  Value x = std::move(submit(std::move(request))[0]);
+  bytes_collected_ +=
+      x.is_matrix() ? hops::Facts::of(x).bytes() : 8 * static_cast<double>(x.as<Frame>().rows() * x.as<Frame>().cols());
   return x;
 }
 

@@ -22,7 +22,7 @@ class Driver final : public lops::Cluster {
   void stop(int status);
 
   // For handles.
-  Matrix fetch(StoreId id, Region region);
+  Value fetch(StoreId id, Region region);  // A frame comes whole.
   void free_later(StoreId id);
 
  private:

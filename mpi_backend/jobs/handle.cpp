@@ -8,6 +8,13 @@ namespace hoplop::mpi {
 
 Handle::~Handle() { driver_.free_later(id_); }
 
+FrameHandle::~FrameHandle() { driver_.free_later(id_); }
+
+Frame FrameHandle::fetch() const {
+  if (!kept_) kept_ = driver_.fetch(id_, {}).as<Frame>();
+  return *kept_;
+}
+
 hops::Facts Handle::facts_of_part(Region region) const {
   hops::Facts part = facts_;
   part.rows = region.rows.size();
@@ -37,7 +44,7 @@ Matrix Handle::fetch_part(Region region) const {
   const hops::Facts facts = facts_of_part(wanted);
   check_fits_in_one_process(facts);
   kept_.reset();
-  const Matrix fetched = driver_.fetch(id_, wanted);
+  const Matrix fetched = driver_.fetch(id_, wanted).matrix();
   if (facts.bytes() <= broadcast_limit()) kept_ = fetched;
   kept_region_ = wanted;
   return cut_out(fetched, relative(region, wanted));

@@ -4,6 +4,7 @@
 
 #include "hops/facts.hpp"
 #include "mpi_backend/jobs/request.hpp"
+#include "runtime/frame/frame.hpp"
 #include "runtime/reorganize/indexing.hpp"
 
 namespace hoplop::mpi {
@@ -36,6 +37,24 @@ class Handle final : public RemoteCells {
   hops::Facts facts_;
   mutable Region kept_region_;
   mutable std::optional<Matrix> kept_;
+};
+
+// The same for a distributed frame.
+class FrameHandle final : public RemoteRows {
+ public:
+  FrameHandle(Driver& driver, StoreId id) : driver_(driver), id_(id) {}
+  ~FrameHandle() override;
+
+  static const FrameHandle& of(const Frame& remote) { return static_cast<const FrameHandle&>(*remote.remote); }
+
+  StoreId id() const { return id_; }
+  // Keeps the frame, since a script that needs it on the driver once mostly does so again.
+  Frame fetch() const override;
+
+ private:
+  Driver& driver_;
+  StoreId id_;
+  mutable std::optional<Frame> kept_;
 };
 
 }  // namespace hoplop::mpi

@@ -10,6 +10,8 @@
 #include "mpi_backend/blocked/limits.hpp"
 #include "mpi_backend/blocked/usage.hpp"
 #include "mpi_backend/methods/dispatch.hpp"
+#include "runtime/frame/frame.hpp"
+#include "runtime/value/list.hpp"
 
 namespace hoplop::mpi {
 namespace {
@@ -20,7 +22,9 @@ std::vector<Value> run_timed(const lops::Lop& lop, std::span<Value> inputs) {
   return run_together(lop, inputs);
 }
 
-Matrix fetch_for_driver(const Matrix& x, Region region) {
+Value fetch_for_driver(const Value& value, Region region) {
+  if (is_remote_frame(value)) return value.as<Frame>().remote->fetch();
+  const Matrix& x = value.matrix();
   Matrix part = part_of(x, [&](int rank) { return rank == 0 ? region : Region{}; });
   // A view of the driver's band would keep all of it alive, and make the next write copy it.
   if (part.is_dense() && part.size() < x.size()) part.mutable_cells();
@@ -40,6 +44,12 @@ std::vector<Value> spread(std::span<Value> inputs, LoopShare loop_share) {
 }
 
 }  // namespace
+
+Value* distributed_part(Value& result) {
+  const bool has_several = result.kind() == Kind::List && result.as<List>().size() > 0;
+  Value& first = has_several ? result.as_mutable<List>().entries[0] : result;
+  return lops::is_remote(first) || is_remote_frame(first) ? &first : nullptr;
+}
 
 Value Server::load(Input& input) {
   const Matrix own = input.value.is_matrix() ? input.value.matrix() : Matrix();
@@ -65,7 +75,8 @@ std::vector<Value> Server::run(Request& request, std::span<Value> inputs) {
   const lops::Job& job = world::is_driver() ? *request.job : *jobs_.at(request.number);
   std::vector<Value> results = job.run(inputs, &run_timed);
   for (std::size_t i = 0; i < results.size(); ++i)
-    if (lops::is_remote(results[i])) store_[request.first_result + static_cast<StoreId>(i)] = results[i];
+    if (const Value* part = distributed_part(results[i]))
+      store_[request.first_result + static_cast<StoreId>(i)] = *part;
   return results;
 }
 
@@ -101,7 +112,7 @@ std::vector<Value> Server::serve(Request& request, LoopShare loop_share) {
     for (Input& input : request.inputs) inputs.push_back(load(input));
     for (const StoreId id : request.frees) store_.erase(id);
     if (request.to == Request::To::Run) results = run(request, inputs);
-    if (request.to == Request::To::Fetch) results = {fetch_for_driver(inputs[0].matrix(), request.region)};
+    if (request.to == Request::To::Fetch) results = {fetch_for_driver(inputs[0], request.region)};
     if (request.to == Request::To::Spread) results = spread(inputs, loop_share);
     if (request.to == Request::To::Report) results = {report()};
   });

@@ -27,4 +27,7 @@ class Server {
   double seconds_in_requests_ = 0;
 };
 
+// What stays on the ranks of a job's result, if anything: itself, or the first of an operator's several results.
+Value* distributed_part(Value& result);
+
 }  // namespace hoplop::mpi

@@ -3,8 +3,10 @@
 #include <unordered_map>
 
 #include "lops/cluster.hpp"
+#include "mpi_backend/methods/frame_methods.hpp"
 #include "mpi_backend/methods/fused.hpp"
 #include "mpi_backend/methods/method.hpp"
+#include "runtime/frame/frame.hpp"
 #include "runtime/value/list.hpp"
 
 namespace hoplop::mpi {
@@ -16,7 +18,7 @@ const Form* form_of(const hops::Operator& op) {
   static const auto by_name = [] {
     std::unordered_map<std::string_view, const Form*> all;
     for (const auto topic : {cell_forms, aggregate_forms, product_forms, source_forms, index_forms, reorganize_forms,
-                             order_forms, group_forms, neural_forms, file_forms})
+                             order_forms, group_forms, neural_forms, file_forms, frame_forms})
       for (const Form& form : topic())
         for (std::size_t begin = 0, end = 0; end != std::string_view::npos; begin = end + 1) {
           end = form.names.find(',', begin);
@@ -123,10 +125,11 @@ Value call(const hops::Operator& op, std::span<Value> arguments) {
   if (lops::takes_handles(op, false)) return op.call(arguments);
   const std::vector<Facts> in = facts_of_all(arguments);
   const Facts out = op.infer(in);
-  const Method method = method_for({op, in, out, arguments});
+  const Method method =
+      is_remote_frame(arguments[0]) ? method_on_frame(op, arguments) : method_for({op, in, out, arguments});
   Call call(op, op.call_names(), arguments);
   if (!method.run) return call.run_on_whole();
-  if (std::ranges::none_of(in, &Facts::is_matrix) && out.has_shape()) check_room_for(out);
+  if (std::ranges::none_of(in, &Facts::is_matrix) && out.is_matrix() && out.has_shape()) check_room_for(out);
   count_use(method.name);
   return method.run(call);
 }
@@ -161,6 +164,8 @@ void place(lops::Lop& lop) {
 bool wants_ranks(const lops::Lop& lop, std::span<const Value> inputs) {
   const bool has_remote = std::ranges::any_of(inputs, lops::is_remote);
   if (lop.fused) return has_remote;
+  if (is_remote_frame(inputs[0]))
+    return !has_remote && std::ranges::all_of(inputs, can_travel) && method_on_frame(*lop.op, inputs).run;
   if (lop.is_piecewise && lops::is_remote(inputs[0]) && std::ranges::all_of(inputs.subspan(1), is_plain)) return true;
   if (!has_remote && !distributes_everything() && !form_of(*lop.op)->pays_off) return false;
   std::vector<Facts> in;

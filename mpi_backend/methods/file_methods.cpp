@@ -1,31 +1,27 @@
 #include "hops/ops/file_ops.hpp"
+#include "mpi_backend/blocked/frame_bands.hpp"
 #include "mpi_backend/methods/method.hpp"
-#include "mpi_backend/transport/parcels.hpp"
+#include "mpi_backend/transport/team.hpp"
 #include "runtime/io/files.hpp"
 #include "runtime/io/staging.hpp"
 
 namespace hoplop::mpi {
 namespace {
 
-class AllRanks final : public Team {
- public:
-  AllRanks() : Team(world::rank(), world::size()) {}
-
- protected:
-  // A team would answer a fault in here with another exchange, while the other ranks are in the middle of this one.
-  std::vector<std::string> all_to_all(std::vector<std::string> messages) override {
-    world::share_failure([&] { messages = mpi::exchange(std::move(messages)); });
-    return messages;
-  }
+struct FileSize {
+  Index bytes = 0;
+  bool is_frame = false;
 };
 
-// The size of the file if it holds a matrix. Anything else, and any fault, is left to the driver's own read.
-Index bytes_of_matrix_file(const Args& args) {
+// 0 bytes unless the file holds a matrix or a frame. Anything else, and any fault, is left to the driver's own read.
+FileSize size_of_file(const Args& args) {
   try {
     const io::Overview overview = io::look_at(args.text(0), hops::read_options(args));
-    return overview.options.data_type.value_or(io::DataType::Matrix) == io::DataType::Matrix ? overview.bytes : 0;
+    const io::DataType type = overview.options.data_type.value_or(io::DataType::Matrix);
+    if (type != io::DataType::Matrix && type != io::DataType::Frame) return {};
+    return {overview.bytes, type == io::DataType::Frame};
   } catch (const Error&) {
-    return 0;
+    return {};
   }
 }
 
@@ -33,8 +29,11 @@ bool reading_pays_off(const Situation& now) {
   if (!now.values.empty()) return true;  // The driver has decided.
   std::vector<Value> samples;
   for (const hops::Facts& argument : now.in) samples.push_back(argument.sample);
-  const Index bytes = bytes_of_matrix_file(Args(now.op.call_names(), samples));
-  return bytes > 0 && is_worth_distributing(static_cast<double>(bytes));
+  const FileSize file = size_of_file(Args(now.op.call_names(), samples));
+  const auto bytes = static_cast<double>(file.bytes);
+  // Most operators bring a frame to the driver, so only a large one is spread.
+  if (file.is_frame && !distributes_everything()) return bytes > broadcast_limit();
+  return bytes > 0 && is_worth_distributing(bytes);
 }
 
 // For a file that some ranks do not see, as on a machine's own disk.
@@ -45,11 +44,15 @@ Matrix read_on_driver(Call& call) {
 }
 
 Value read(Call& call) {
-  const std::vector<Index> sizes = world::gather(bytes_of_matrix_file(call));
-  if (std::ranges::count(sizes, sizes[0]) < world::size()) return read_on_driver(call);
+  const std::vector<FileSize> files = world::gather(size_of_file(call));
+  if (std::ranges::count(files, files[0].bytes, &FileSize::bytes) < world::size()) {
+    if (!files[0].is_frame) return read_on_driver(call);
+    return world::is_driver() ? call.run_kernel() : Value();
+  }
   AllRanks team;
-  Matrix x = stack(std::move(io::read_band(call.text(0), hops::read_options(call), team).value.matrix()), Axis::Rows);
-  return balance(tidy(std::move(x)));
+  io::Band band = io::read_band(call.text(0), hops::read_options(call), team);
+  if (!band.value.is_matrix()) return frame_from_bands(std::move(band));
+  return balance(tidy(stack(std::move(band.value.matrix()), Axis::Rows)));
 }
 
 Value write(Call& call) {

@@ -95,5 +95,6 @@ std::span<const Form> order_forms();
 std::span<const Form> group_forms();
 std::span<const Form> neural_forms();
 std::span<const Form> file_forms();
+std::span<const Form> frame_forms();
 
 }  // namespace hoplop::mpi

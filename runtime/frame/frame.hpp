@@ -50,6 +50,14 @@ struct FrameColumn {
   ColumnNotes notes;
 };
 
+struct Frame;
+
+// The rows of a frame that are not in this process's memory, such as those spread over ranks.
+class RemoteRows : public Object {
+ public:
+  virtual Frame fetch() const = 0;
+};
+
 // A table of typed columns, as a value.
 struct Frame final : Object {
   static constexpr Kind kind = Kind::Frame;
@@ -73,9 +81,19 @@ struct Frame final : Object {
   std::vector<FrameColumn> columns;
   std::vector<std::string> names;  // One for each column, or none: they are then C1, C2, ...
 
+  // If this is set, the frame knows only its size. Kernels and lists never see such a frame.
+  Ref<RemoteRows> remote;
+
  private:
   Index rows_ = 0;
 };
+
+inline bool is_remote_frame(const Value& value) { return value.kind() == Kind::Frame && value.as<Frame>().remote; }
+
+// Brings the rows of a remote frame here, and leaves any other value alone.
+inline void make_frame_local(Value& value) {
+  if (is_remote_frame(value)) value = value.as<Frame>().remote->fetch();
+}
 
 // Calls `body(c)` for each column, in parallel if the frame is large. The leftmost failure is the one thrown.
 void for_each_column(const Frame& frame, FunctionRef<void(Index)> body);

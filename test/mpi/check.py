@@ -192,6 +192,18 @@ class Checks:
         few, many = counts(3), counts(8)
         return {name: (many[name] - few[name]) / 5 for name in many}
 
+    def encoding_in_place(self) -> Iterator[str]:
+        script = """
+            write(frame(data=["a", "2", "3"], rows=900, cols=3), "F.csv", format="csv")
+            F = read("F.csv", data_type="frame")
+            [X, M] = transformencode(target=F[, 1:2], spec="{ids: true, dummycode: [1]}")
+            print(sum(X) + nrow(F) + sum(transformapply(target=F[, 1:2], spec="{ids: true, dummycode: [1]}", meta=M)))
+        """
+        text = self.output(3, ["-exec", "mpi", "-stats", "-s", script])
+        for line in ("Bytes collected: 0", "  Learn and encode in place", "  Encode in place", "  Pick columns"):
+            if f"{line}\n" not in text:
+                yield f"encoding a frame on ranks should show {line!r}:\n{text}"
+
     def gradient_step(self) -> Iterator[str]:
         cost = self.cost_of_step(3, GRADIENT_DESCENT)
         if (cost["Jobs"], cost["Collectives"], cost["Bytes collected"]) != (1, 1, 0) or cost["Bytes sent"] > 1000:
@@ -215,6 +227,8 @@ def main() -> int:
     groups: list[Callable[[], Iterator[str]]] = [
         lambda: checks.agreement("operators.dml", runs, ["-nvargs", f"thorough={str(arguments.thorough).upper()}"]),
         lambda: checks.agreement("files.dml", runs),
+        lambda: checks.agreement("frames.dml", runs),
+        checks.encoding_in_place,
         lambda: checks.agreement("parfor.dml", [*runs, (2, [])]),
         checks.plans,
         checks.vectorized_cells,
