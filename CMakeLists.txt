@@ -19,4 +19,15 @@ set_property(SOURCE interpreter/cli/driver.cpp PROPERTY COMPILE_DEFINITIONS HOPL
 add_executable(hoplop interpreter/main.cpp)
 target_link_libraries(hoplop PRIVATE interpreter)
 
-add_subdirectory(test)
+# The program looks for its library beside itself.
+if(NOT PROJECT_BINARY_DIR STREQUAL PROJECT_SOURCE_DIR)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/scripts ${PROJECT_BINARY_DIR}/scripts SYMBOLIC)
+endif()
+
+include(cmake/Install.cmake)
+include(cmake/Package.cmake)
+
+find_package(Catch2 2 QUIET)
+if(Catch2_FOUND)
+  add_subdirectory(test)
+endif()

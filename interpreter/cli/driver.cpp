@@ -4,9 +4,8 @@
 
 #include <csignal>
 
-#include "hops/ops/manual.hpp"
+#include "interpreter/cli/help.hpp"
 #include "interpreter/cli/options.hpp"
-#include "interpreter/link/suggest.hpp"
 #include "interpreter/run/machine.hpp"
 #include "interpreter/run/parfor_ranks.hpp"
 #include "lops/statistics.hpp"
@@ -33,37 +32,16 @@ std::string memory_report() {
 
 void run_script(Options& options) {
   for (const std::string& note : options.notes) write_note("hoplop: note: " + note);
-  if (options.file) options.script.text = read_script(*options.file);
+  if (options.file) options.script.text = read_script(locate_main_script(*options.file));
   Program program(std::move(options.script));
   Machine(program, program.main()).run(program.main().steps[0].edges[0]);
   if (options.settings.collect_statistics) write_output(lops::statistics_report(options.costliest_operations));
   if (options.report_memory) write_output(memory_report());
 }
 
-// A library file starts with a comment on its function.
-std::string leading_comment(std::string_view text) {
-  std::string comment;
-  while (text.starts_with('#')) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    comment.append(line.substr(line.starts_with("# ") ? 2 : 1)) += '\n';
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
-  }
-  return comment;
-}
-
-std::string help_on(const std::string& name) {
-  if (const auto help = hops::builtin_help(name)) return *help;
-  Modules modules({});
-  if (const Module* library = modules.library(name)) return leading_comment(read_script(library->path));
-  const std::vector<std::string> bundled = modules.library_names();
-  std::vector<std::string_view> known = hops::operator_names();
-  known.insert(known.end(), bundled.begin(), bundled.end());
-  throw Error("there is no builtin '{}'{}", name, suggest(name, known));
-}
-
 void act(Options& options) {
   if (options.action == Options::Action::Help)
-    write_output(options.help_topic ? help_on(*options.help_topic) : usage());
+    write_output(options.help_topic ? help_on(*options.help_topic, options.script.library_folders) : usage());
   if (options.action == Options::Action::Version) write_output("hoplop " HOPLOP_VERSION "\n");
   if (options.action == Options::Action::Run) run_script(options);
   flush_output();

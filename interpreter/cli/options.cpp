@@ -8,6 +8,7 @@
 
 #include "interpreter/cli/arguments.hpp"
 #include "interpreter/cli/config.hpp"
+#include "interpreter/cli/option_table.hpp"
 #include "interpreter/link/suggest.hpp"
 #include "runtime/text/number_text.hpp"
 
@@ -17,80 +18,21 @@ namespace {
 namespace po = boost::program_options;
 using Words = std::vector<std::string>;
 
-enum class Support : std::uint8_t {
-  Full,
-  Ignored,  // Steers SystemDS's engine, and changes no result.
-  Noted,    // The run goes on without what was asked for.
-  Refused,
-};
-
-struct Spec {
-  const char* name;
-  // As the usage shows them: none, "VALUE", an optional "[VALUE]", or any number of "[VALUES ...]".
-  std::string_view values;
-  const char* help;  // For a Noted or Refused option, the reason.
-  Support support = Support::Full;
-
-  bool needs_value() const { return !values.empty() && values[0] != '['; }
-  bool takes_list() const { return values.find("...") != std::string_view::npos; }
-};
-
-constexpr const char* no_federation = "Hoplop has no federated mode";
-constexpr const char* no_report = "Hoplop has no such report; -stats gives its own";
-
-constexpr Spec specs[] = {
-    {"f", "FILE", "run a script; the -f may be left out"},
-    {"s", "TEXT", "run this text as a script"},
-    {"nvargs", "[NAME=VALUE ...]", "set $NAME"},
-    {"args", "[VALUE ...]", "set $1, $2, ..."},
-    {"lib", "DIR", "look for library functions and sourced files here; may be repeated"},
-    {"exec", "MODE", "singlenode, hybrid (the default) or mpi; spark means mpi"},
-    {"threads", "N", "threads for each process (default: its CPUs)"},
-    {"memory", "SIZE", "memory for the data of each process, such as 512M or 8G"},
-    {"blocksize", "N", "rows and columns of a block of a distributed matrix (default: 1000)"},
-    {"optlevel", "N", "0 turns rewrites, fusion and inlining off"},
-    {"explain", "[hops|runtime]", "print each plan when it is made (default: both levels)"},
-    {"stats", "[N]", "report the N (10) costliest operations"},
-    {"mem", "", "report the peak memory"},
-    {"config", "FILE", "read SystemDS's XML settings"},
-    {"version", "", "print the version"},
-    {"help", "[NAME]", "print this text, or what a builtin takes and gives"},
-    {"clean", "", "", Support::Ignored},
-    {"seed", "N", "", Support::Ignored},
-    {"debug", "", "", Support::Ignored},
-    {"ooc", "", "", Support::Ignored},
-    {"lineage", "[MODE ...]", "", Support::Ignored},
-    {"sparseIntermediate", "", "", Support::Ignored},
-    {"noFedRuntimeConversion", "", "", Support::Ignored},
-    {"gpu", "[force]", "Hoplop runs on the CPU", Support::Noted},
-    {"ngrams", "[SIZES ...]", no_report, Support::Noted},
-    {"fedStats", "[N]", no_federation, Support::Noted},
-    {"oocStats", "[N]", no_report, Support::Noted},
-    {"oocLogEvents", "[DIR]", no_report, Support::Noted},
-    {"federatedCompilation", "[KEY=VALUE ...]", no_federation, Support::Noted},
-    {"checkPrivacy", "", no_federation, Support::Noted},
-    {"fedMonitoringAddress", "ADDRESS", no_federation, Support::Noted},
-    {"monitorId", "ID", no_federation, Support::Noted},
-    {"w", "[PORT]", no_federation, Support::Refused},
-    {"fedMonitoring", "[PORT]", no_federation, Support::Refused},
-    {"python", "[PORT]", "Hoplop has no server for Python", Support::Refused},
-};
-
 // Two dashes do as well as one.
-const Spec* spec_of(std::string_view word) {
+const OptionSpec* spec_of(std::string_view word) {
   if (!word.starts_with('-')) return nullptr;
   word.remove_prefix(word.starts_with("--") ? 2 : 1);
-  const Spec* found = std::ranges::find(specs, word == "h" ? "help" : word, &Spec::name);
-  return found == std::end(specs) ? nullptr : found;
+  const auto found = std::ranges::find(option_specs(), word == "h" ? "help" : word, &OptionSpec::name);
+  return found == option_specs().end() ? nullptr : &*found;
 }
 
 // SystemDS's style, for Boost's parser: one dash, and values that run up to the next known option.
 std::vector<po::option> take_option(Words& words) {
   if (!words[0].starts_with('-')) words.insert(words.begin(), "-f");
-  const Spec* spec = spec_of(words[0]);
+  const OptionSpec* spec = spec_of(words[0]);
   if (!spec) {
     std::vector<std::string_view> known;
-    for (const Spec& candidate : specs) known.emplace_back(candidate.name);
+    for (const OptionSpec& candidate : option_specs()) known.emplace_back(candidate.name);
     throw Error("unknown option {}{}", words[0], suggest(std::string_view(words[0]).substr(1), known));
   }
   auto end = words.begin() + 1;
@@ -111,7 +53,7 @@ class Given {
  public:
   explicit Given(const Words& words) {
     po::options_description description;
-    for (const Spec& spec : specs)
+    for (const OptionSpec& spec : option_specs())
       description.add_options()(spec.name, po::value<Words>()->zero_tokens()->multitoken());
     po::store(po::command_line_parser(words).options(description).extra_style_parser(take_option).run(), values_);
   }
@@ -164,6 +106,14 @@ void choose_explanation(const std::string& given, lops::Settings& settings) {
   if (!settings.explain_hops && !settings.explain_lops) throw Error("-explain takes hops or runtime, not '{}'", given);
 }
 
+std::vector<std::filesystem::path> library_folders(const Given& given) {
+  const Words folders = given.all("lib");
+  std::error_code ignored;
+  for (const std::string& folder : folders)
+    if (!std::filesystem::is_directory(folder, ignored)) throw Error("-lib needs a folder, and '{}' is none", folder);
+  return {folders.begin(), folders.end()};
+}
+
 void choose_script(const Given& given, Options& options) {
   const Words files = given.all("f");
   const std::size_t scripts = files.size() + given.all("s").size();
@@ -179,11 +129,7 @@ void choose_script(const Given& given, Options& options) {
   if (given.has("args") && given.has("nvargs")) throw Error("-args and -nvargs cannot be used together");
   options.script.arguments =
       given.has("args") ? positional_arguments(given.all("args")) : named_arguments(given.all("nvargs"));
-  for (const std::string& folder : given.all("lib")) {
-    std::error_code ignored;
-    if (!std::filesystem::is_directory(folder, ignored)) throw Error("-lib needs a folder, and '{}' is none", folder);
-    options.script.library_folders.emplace_back(folder);
-  }
+  options.script.library_folders = library_folders(given);
 }
 
 void choose_engine(const Given& given, Options& options) {
@@ -205,10 +151,13 @@ void choose_engine(const Given& given, Options& options) {
 
 Options parse_options(const Words& words) try {
   const Given given(words);
-  if (given.has("help")) return {.action = Options::Action::Help, .help_topic = given.one("help")};
+  if (given.has("help"))
+    return {.action = Options::Action::Help,
+            .help_topic = given.one("help"),
+            .script = {.library_folders = library_folders(given)}};
   if (given.has("version")) return {.action = Options::Action::Version};
   Options options;
-  for (const Spec& spec : specs) {
+  for (const OptionSpec& spec : option_specs()) {
     if (spec.support == Support::Refused && given.has(spec.name))
       throw Error("-{} is not supported: {}", spec.name, spec.help);
     if (spec.support == Support::Noted && given.has(spec.name))
@@ -219,15 +168,6 @@ Options parse_options(const Words& words) try {
   return options;
 } catch (const po::error& error) {
   throw Error("{}", error.what());
-}
-
-std::string usage() {
-  std::string text =
-      "usage: hoplop (FILE | -f FILE | -s TEXT) [options] [-nvargs NAME=VALUE ... | -args VALUE ...]\n\n";
-  for (const Spec& spec : specs)
-    if (spec.support == Support::Full)
-      text += fmt::format("  {:26}{}\n", fmt::format("-{} {}", spec.name, spec.values), spec.help);
-  return text + "\nSystemDS's other switches are accepted where they cannot change a result.\n";
 }
 
 }  // namespace hoplop

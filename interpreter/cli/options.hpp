@@ -28,6 +28,4 @@ struct Options {
 // Throws an Error that names the option at fault.
 Options parse_options(const std::vector<std::string>& words);
 
-std::string usage();
-
 }  // namespace hoplop

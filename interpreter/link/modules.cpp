@@ -33,13 +33,23 @@ std::string read_script(const fs::path& path) {
   return text;
 }
 
+fs::path bundled_scripts() {
+  std::error_code missing;
+  const fs::path folder = fs::read_symlink("/proc/self/exe", missing).parent_path();
+  // An installation, and a build folder, which links to its sources.
+  for (const char* place : {"../share/hoplop/scripts", "scripts/builtin/.."})
+    if (fs::path real = fs::canonical(folder / place, missing); !missing) return real;
+  return folder.parent_path() / "scripts";
+}
+
+fs::path locate_main_script(const fs::path& path) {
+  if (!path.string().starts_with("scripts/") || is_file(path)) return path;
+  const fs::path bundled = bundled_scripts() / path.lexically_relative("scripts");
+  return is_file(bundled) ? bundled : path;
+}
+
 const std::vector<fs::path>& Modules::folders() {
-  if (!std::exchange(has_bundled_folders_, true)) {
-    std::error_code ignored;
-    const fs::path prefix = fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path();
-    const fs::path installed = prefix / "share/hoplop/scripts";
-    folders_.push_back(fs::is_directory(installed, ignored) ? installed : prefix / "scripts");
-  }
+  if (!std::exchange(has_bundled_folders_, true)) folders_.push_back(bundled_scripts());
   return folders_;
 }
 

@@ -14,6 +14,11 @@ namespace hoplop {
 // The whole text of a script. Throws an Error that names the file and the cause.
 std::string read_script(const std::filesystem::path& path);
 
+// The folder with Hoplop's own library, algorithms and examples. It is found from the place of the program.
+std::filesystem::path bundled_scripts();
+// The path itself; or, if it starts with `scripts/` and there is no such file here, the bundled script of that name.
+std::filesystem::path locate_main_script(const std::filesystem::path& path);
+
 // Finds, parses and keeps the files of a program: the main script, what it sources, and library functions.
 class Modules {
  public:

@@ -72,6 +72,7 @@ struct Function {
   std::vector<Declaration> parameters;
   std::vector<Declaration> outputs;
   Body body;
+  std::string_view heading;  // Its text up to the body.
 };
 
 struct Import {

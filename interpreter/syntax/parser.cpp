@@ -79,6 +79,7 @@ class Parser : ExpressionParser {
     ast::Function function{.name = name.text, .where = name.where, .parameters = parse_declarations(true)};
     if (accept("return")) function.outputs = parse_declarations(false);
     if (peek() != "{") refuse("'{'");
+    function.heading = {name.text.data(), peek().text.data()};
     function.body = parse_body();
     return function;
   }

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace hoplop {
+
+// The text of -help.
+std::string usage();
+
+// What a builtin or library function takes and gives, or for "functions" a list of them all. Throws if there is none.
+std::string help_on(const std::string& name, const std::vector<std::filesystem::path>& library_folders);
+
+// The names that `help_on` knows, sorted.
+std::vector<std::string> function_names(const std::vector<std::filesystem::path>& library_folders);
+
+}  // namespace hoplop
