@@ -1,124 +1,112 @@
 #include "runtime/base/memory.hpp"
 
-#include <malloc.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
-#include <cstdlib>
+#include <bit>
 #include <cstring>
 #include <mutex>
-#include <new>
-#include <vector>
 
+#include "runtime/base/budget.hpp"
 #include "runtime/base/error.hpp"
+#include "runtime/base/heap.hpp"
+#include "runtime/base/mappings.hpp"
 #include "runtime/base/parallel.hpp"
 
 namespace hoplop {
 namespace {
 
 constexpr std::size_t cache_line = 64;
-constexpr std::size_t huge_page = std::size_t{2} << 20;
 constexpr std::size_t smallest_mapping = huge_page;
 
-double physical_memory() {
-  return static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGE_SIZE));
-}
+// Where an Allocation lives, and what is needed to free it once it has been destroyed.
+struct Header {
+  enum class Home : std::uint8_t { Heap, Slab, Mapping };
 
-double budget = 0.7 * physical_memory();
-
-// Without this, malloc hands mid-sized temporaries back to the kernel and faults them in again on each use.
-[[maybe_unused]] const bool malloc_is_tuned =
-    mallopt(M_MMAP_THRESHOLD, 2 * smallest_mapping) != 0 && mallopt(M_TRIM_THRESHOLD, 16 * smallest_mapping) != 0;
-
-[[noreturn]] void fail(double bytes) {
-  throw Error("out of memory: this needs {} more, and the machine has {}", describe_bytes(bytes),
-              describe_bytes(physical_memory()));
-}
-
-struct Mapping {
-  std::byte* begin = nullptr;
-  std::size_t bytes = 0;
-  bool fresh = false;  // Untouched, and so all zeros.
+  alignas(Allocation) std::byte allocation[sizeof(Allocation)];
+  std::byte* cells;
+  Header* next_free;
+  std::uint32_t bytes;  // Of the cells and the slack, unless they are a mapping.
+  Home home;
 };
 
-// Keeps freed mappings for reuse, but never so many that they raise the peak of the process by much.
-class MappingPool {
+class FreeList {
  public:
-  Mapping take(std::size_t wanted) {
-    const std::size_t bytes = (wanted + huge_page - 1) / huge_page * huge_page;
-    const std::lock_guard lock(mutex_);
-    Mapping mapping = take_idle(bytes);
-    if (!mapping.begin) {
-      mapping = map_fresh(bytes);
-      // A last huge page that is mostly unused would nearly double a small block.
-      madvise(mapping.begin, bytes - wanted > wanted / 8 ? bytes - huge_page : bytes, MADV_HUGEPAGE);
-    }
-    used_ += mapping.bytes;
-    peak_ = std::max(peak_, used_);
-    return mapping;
+  int size() const { return size_; }
+  void push(Header* header) {
+    header->next_free = std::exchange(first_, header);
+    ++size_;
   }
-
-  void give_back(Mapping mapping) {
-    const std::lock_guard lock(mutex_);
-    used_ -= mapping.bytes;
-    idle_bytes_ += mapping.bytes;
-    idle_.push_back(mapping);
-    if (idle_.size() > most_idle) unmap_oldest();
+  Header* pop() {
+    --size_;
+    return std::exchange(first_, first_->next_free);
   }
-
-  std::size_t peak() const { return peak_; }
 
  private:
-  static constexpr std::size_t most_idle = 64;
-  static constexpr std::size_t allowance = 16 * huge_page;
-
-  // The tightest fit, cut to size if it is much too large.
-  Mapping take_idle(std::size_t bytes) {
-    auto best = idle_.end();
-    for (auto it = idle_.begin(); it != idle_.end(); ++it)
-      if (it->bytes >= bytes && (best == idle_.end() || it->bytes <= best->bytes)) best = it;
-    if (best == idle_.end()) return {};
-    Mapping mapping = *best;
-    if (mapping.bytes - bytes > bytes / 8) {
-      *best = {mapping.begin + bytes, mapping.bytes - bytes};
-      mapping.bytes = bytes;
-    } else {
-      idle_.erase(best);
-    }
-    idle_bytes_ -= mapping.bytes;
-    return mapping;
-  }
-
-  Mapping map_fresh(std::size_t bytes) {
-    while (!idle_.empty() && used_ + idle_bytes_ + bytes > std::max(peak_, used_ + bytes) + allowance) unmap_oldest();
-    void* area = mmap(nullptr, bytes + huge_page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (area == MAP_FAILED) fail(static_cast<double>(bytes));
-    auto* start = static_cast<std::byte*>(area);
-    const std::size_t lead = -reinterpret_cast<std::uintptr_t>(start) % huge_page;
-    if (lead > 0) munmap(start, lead);
-    munmap(start + lead + bytes, huge_page - lead);
-
-    return {start + lead, bytes, true};
-  }
-
-  void unmap_oldest() {
-    munmap(idle_.front().begin, idle_.front().bytes);
-    idle_bytes_ -= idle_.front().bytes;
-    idle_.erase(idle_.begin());
-  }
-
-  std::mutex mutex_;
-  std::vector<Mapping> idle_;
-  std::size_t idle_bytes_ = 0;
-  std::size_t used_ = 0;
-  std::size_t peak_ = 0;
+  Header* first_ = nullptr;
+  int size_ = 0;
 };
 
-MappingPool& pool() {
-  static auto* const instance = new MappingPool;  // Never destroyed: static values may outlive it.
-  return *instance;
+// Each thread keeps a few freed blocks of each of the smallest sizes, in cache lines.
+constexpr std::size_t cached_sizes = HOPLOP_SANITIZED ? 0 : 64;
+constexpr int most_cached = 16;
+constinit thread_local std::array<FreeList, cached_sizes> cached;
+
+Header* new_header(std::size_t more_bytes) try {
+  return static_cast<Header*>(heap_allocate(sizeof(Header) + more_bytes));
+} catch (const std::bad_alloc& failure) {
+  throw Error("{}", message_of(failure));
+}
+
+// malloc aligns to 16 bytes.
+constexpr std::size_t most_padding = cache_line - 16;
+
+// The cells share one malloc with their header.
+Header* from_heap(std::size_t bytes) {
+  Header* header = new_header(most_padding + bytes);
+  header->cells = reinterpret_cast<std::byte*>(header + 1);
+  header->cells += -reinterpret_cast<std::uintptr_t>(header->cells) % cache_line;
+  header->bytes = static_cast<std::uint32_t>(bytes);
+  header->home = Header::Home::Heap;
+  return header;
+}
+
+// Once the heap is crowded, small blocks are cut from mappings, which can spill. Freed ones wait for the next of
+// their size, of which there are four to each doubling.
+class Slabs {
+ public:
+  // Below this, most of a matrix is its headers.
+  static constexpr std::size_t least_bytes = 4 * cache_line;
+
+  Header* take(std::size_t wanted) {
+    const std::size_t step = std::bit_floor(wanted) / 4, bytes = (wanted + step - 1) / step * step;
+    const std::lock_guard lock(mutex_);
+    if (FreeList& list = list_for(bytes); list.size() > 0) return list.pop();
+    if (rest_.size() < bytes) rest_ = take_mapping(8 * huge_page).block;
+    Header* header = new_header(0);
+    header->cells = rest_.data();
+    header->bytes = static_cast<std::uint32_t>(bytes);
+    header->home = Header::Home::Slab;
+    rest_ = rest_.subspan(bytes);
+    return header;
+  }
+
+  void give_back(Header* header) {
+    const std::lock_guard lock(mutex_);
+    list_for(header->bytes).push(header);
+  }
+
+ private:
+  FreeList& list_for(std::size_t bytes) { return free_[std::bit_width(bytes)][bytes / (std::bit_floor(bytes) / 4) % 4]; }
+
+  std::mutex mutex_;
+  Block rest_;
+  std::array<std::array<FreeList, 4>, std::bit_width(2 * smallest_mapping)> free_;
+};
+
+constinit Slabs slabs;
+
+[[gnu::noinline]] Header* new_small_block(std::size_t bytes) {
+  return heap_is_crowded() && bytes >= Slabs::least_bytes ? slabs.take(bytes) : from_heap(bytes);
 }
 
 void clear(std::byte* begin, std::size_t bytes) {
@@ -129,44 +117,38 @@ void clear(std::byte* begin, std::size_t bytes) {
 }  // namespace
 
 Ref<Allocation> Allocation::make(double bytes, Fill fill) {
-  static const double most = physical_memory();
-  if (bytes > most) fail(bytes);
-  const auto size = static_cast<std::size_t>(bytes);
-  const bool mapped = size >= smallest_mapping;
-  // A small block shares one malloc with its header.
-  void* header = std::malloc(sizeof(Allocation) + (mapped ? 0 : cache_line + size + slack));
-  if (!header) fail(bytes);
-  if (!mapped) {
-    std::byte* begin = static_cast<std::byte*>(header) + sizeof(Allocation);
-    begin += -reinterpret_cast<std::uintptr_t>(begin) % cache_line;
-    if (fill == Fill::Zeros) std::memset(begin, 0, size);
-    return Ref<Allocation>::adopt(new (header) Allocation(begin, size, false));
+  if (bytes < smallest_mapping) [[likely]] {
+    const auto size = static_cast<std::size_t>(static_cast<Index>(bytes));
+    // The sanitizer is to see a read that goes even one byte past the slack.
+    const std::size_t lines = (size + slack + cache_line - 1) / cache_line;
+    Header* header = lines < cached_sizes && cached[lines].size() > 0
+                         ? cached[lines].pop()
+                         : new_small_block(HOPLOP_SANITIZED ? size + slack : lines * cache_line);
+    if (fill == Fill::Zeros) std::memset(header->cells, 0, size);
+    return Ref<Allocation>::adopt(new (header->allocation) Allocation(header->cells, size, false));
   }
-  auto result = Ref<Allocation>::adopt(new (header) Allocation(nullptr, 0, false));
-  const Mapping mapping = pool().take(size + slack);
-  result->begin_ = mapping.begin;
-  result->capacity_ = mapping.bytes - slack;
+  Header* header = new_header(0);
+  header->home = Header::Home::Mapping;
+  auto result = Ref<Allocation>::adopt(new (header->allocation) Allocation(nullptr, 0, false));
+  const Mapping mapping = take_mapping(bytes + slack);
+  result->begin_ = mapping.block.data();
+  result->capacity_ = mapping.block.size() - slack;
   result->mapped_ = true;
-  if (fill == Fill::Zeros && !mapping.fresh) clear(mapping.begin, size);
+  if (fill == Fill::Zeros && !mapping.fresh) clear(result->begin_, static_cast<std::size_t>(bytes));
   return result;
 }
 
 Allocation::~Allocation() {
-  if (mapped_) pool().give_back({begin_, capacity_ + slack});
+  if (mapped_) give_back_mapping(begin_);
 }
 
-void Allocation::operator delete(void* header) { std::free(header); }
-
-double memory_budget() { return budget; }
-void set_memory_budget(double bytes) { budget = bytes; }
-
-std::size_t peak_allocated_bytes() { return pool().peak(); }
-
-std::string describe_bytes(double bytes) {
-  constexpr std::array units = {"B", "kB", "MB", "GB", "TB", "PB", "EB"};
-  std::size_t unit = 0;
-  for (; bytes >= 999.5 && unit + 1 < units.size(); ++unit) bytes /= 1000;
-  return fmt::format("{:.3g} {}", bytes, units[unit]);
+void Allocation::operator delete(void* allocation) {
+  auto* header = static_cast<Header*>(allocation);
+  if (header->home == Header::Home::Mapping) return heap_free(header, sizeof(Header));
+  if (header->home == Header::Home::Slab) return slabs.give_back(header);
+  const std::size_t lines = header->bytes / cache_line;
+  if (lines < cached_sizes && cached[lines].size() < most_cached) return cached[lines].push(header);
+  heap_free(header, sizeof(Header) + most_padding + header->bytes);
 }
 
 }  // namespace hoplop

@@ -7,13 +7,18 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <cmath>
+
+#include "runtime/base/host.hpp"
+#include "runtime/base/spill.hpp"
 
 namespace hoplop {
 namespace {
 
 int available_cpus() {
   cpu_set_t cpus;
-  return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
+  if (sched_getaffinity(0, sizeof cpus, &cpus) != 0) return 1;
+  return static_cast<int>(std::min<double>(CPU_COUNT(&cpus), std::ceil(job_cpu_limit())));
 }
 
 struct Pool {
@@ -22,7 +27,7 @@ struct Pool {
   tbb::task_arena arena;
 };
 
-int wanted_threads = available_cpus();
+int wanted_threads = 0;  // Until it is set, or first asked for.
 Pool* pool = nullptr;  // Started by the first parallel work, and left running at exit.
 thread_local int task_depth = 0;
 
@@ -35,18 +40,32 @@ struct TaskScope {
 template <class Work>
 void run_in_pool(const Work& work) {
   if (task_depth > 0) return tbb::this_task_arena::isolate(work);
-  if (!pool) pool = new Pool(wanted_threads);
+  if (!pool) pool = new Pool(thread_count());
+  const BlocksPinned pinned;
   pool->arena.execute(work);
 }
 
 void run_as_task(FunctionRef<void()> work) {
   const TaskScope scope;
   work();
+  drop_spilled_pages();
+}
+
+// Over spilled data a task goes in short steps, to drop the pages that it leaves behind.
+void run_part(Extent part, Index count, Index grain, FunctionRef<void(Extent)> body) {
+  constexpr Index steps_in_all = 256;
+  if (spilled_bytes() == 0) return body(part);
+  for (Index steps = part.size() / std::max(grain, count / steps_in_all); steps > 1; --steps) {
+    const Index end = part.begin + part.size() / steps;
+    body({std::exchange(part.begin, end), end});
+    drop_spilled_pages();
+  }
+  body(part);
 }
 
 }  // namespace
 
-int thread_count() { return wanted_threads; }
+int thread_count() { return wanted_threads > 0 ? wanted_threads : wanted_threads = available_cpus(); }
 
 void set_thread_count(int count) {
   if (count == wanted_threads) return;
@@ -57,22 +76,23 @@ void set_thread_count(int count) {
 bool inside_parallel_work() { return task_depth > 0; }
 
 void run_as_parallel_work(FunctionRef<void()> work) {
-  if (wanted_threads == 1) return run_as_task(work);
+  if (thread_count() == 1) return run_as_task(work);
   run_in_pool([&] { run_as_task(work); });
 }
 
 void detail::run_split(Index count, Index grain, FunctionRef<void(Extent)> body) {
-  if (wanted_threads == 1) return body({0, count});
+  if (thread_count() == 1) return run_part({0, count}, count, grain, body);
   run_in_pool([&] {
     tbb::parallel_for(tbb::blocked_range<Index>(0, count, grain), [&](const tbb::blocked_range<Index>& part) {
-      run_as_task([&] { body({part.begin(), part.end()}); });
+      run_as_task([&] { run_part({part.begin(), part.end()}, count, grain, body); });
     });
   });
 }
 
 void parallel_invoke(FunctionRef<void()> first, FunctionRef<void()> second) {
-  if (wanted_threads == 1) {
+  if (thread_count() == 1) {
     first();
+    drop_spilled_pages();
     second();
     return;
   }
