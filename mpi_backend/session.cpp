@@ -1,38 +1,36 @@
 #include "mpi_backend/session.hpp"
 
-#include <sched.h>
-#include <unistd.h>
-
 #include "mpi_backend/blocked/limits.hpp"
 #include "mpi_backend/jobs/driver.hpp"
+#include "mpi_backend/launch.hpp"
+#include "runtime/base/budget.hpp"
 #include "runtime/base/parallel.hpp"
+#include "runtime/base/scratch.hpp"
+#include "runtime/text/output.hpp"
 
 namespace hoplop::mpi {
 namespace {
 
-// Each CPU counts for the ranks that may run on it in equal parts. Methods depend on the budget, so all ranks take
-// the smallest.
+// Methods depend on the budget, so all ranks plan with the smallest.
 void share_machine(const SessionOptions& options) {
-  cpu_set_t own;
-  CPU_ZERO(&own);
-  sched_getaffinity(0, sizeof own, &own);
-  std::vector<int> users(CPU_SETSIZE);
-  int neighbours = 0;
-  world::gather_on_machine(world::bytes_of(&own, 1), [&](const std::byte* bytes) {
-    cpu_set_t cpus;
-    std::memcpy(&cpus, bytes, sizeof cpus);
-    for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) users[cpu] += CPU_ISSET(cpu, &cpus);
-    ++neighbours;
-  });
-  double cpus = 0;
-  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu)
-    if (CPU_ISSET(cpu, &own)) cpus += 1.0 / users[cpu];
-  const bool driver_works_alone = lops::settings().exec == lops::ExecMode::SingleNode;
-  if (!options.sets_threads && !driver_works_alone) set_thread_count(std::max(1, static_cast<int>(cpus + 0.01)));
-  memory_share =
-      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGE_SIZE)) / neighbours;
-  const double budget = memory_budget() / (options.sets_memory || driver_works_alone ? 1 : neighbours);
-  set_memory_budget(world::combined(budget, [](double& least, double more) { least = std::min(least, more); }));
+  const int neighbours = ranks_on_this_machine();
+  const bool ranks_work = lops::settings().exec != lops::ExecMode::SingleNode;
+  if (ranks_work) share_memory_among(neighbours);
+  if (ranks_work && !options.sets_threads) set_thread_count(threads_for_this_rank());
+  const std::string idle_cores = describe_idle_cores();
+  if (ranks_work && !options.sets_threads && !idle_cores.empty() && world::is_driver())
+    write_note("hoplop: note: " + idle_cores);
+  memory_share = (job_memory_limit().bytes + scratch_room()) / neighbours;
+  plan_within(world::combined(memory_budget(), [](double& least, double more) { least = std::min(least, more); }));
+}
+
+// Each would run the whole script, and overwrite the files of the others.
+int refuse_copies() {
+  write_note(
+      fmt::format("hoplop: error: {} tasks were started, but no MPI joins them; use 'srun --mpi=pmix' or Open MPI's "
+                  "mpirun, or start one task",
+                  launched_tasks()));
+  return 1;
 }
 
 int drive_ranks(FunctionRef<int()> drive) {
@@ -48,8 +46,12 @@ int drive_ranks(FunctionRef<int()> drive) {
 }  // namespace
 
 int run_session(const SessionOptions& options, FunctionRef<int()> drive) {
-  if (!world::was_launched()) return drive();
+  if (!world::was_launched()) return launched_tasks() > 1 ? refuse_copies() : drive();
   world::start();
+  if (world::size() == 1 && launched_tasks() > 1) {
+    world::finish();
+    return refuse_copies();
+  }
   share_machine(options);
   world::traffic() = {};
   if (!world::is_driver()) lops::settings().explain_hops = lops::settings().explain_lops = false;

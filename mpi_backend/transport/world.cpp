@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <thread>
 
+#include "runtime/base/budget.hpp"
 #include "runtime/base/buffer.hpp"
 
 namespace hoplop::mpi::world {
@@ -144,8 +145,8 @@ void share_failure(FunctionRef<void()> work) {
     return work();
   } catch (const Error& error) {
     own = {error.what(), error.where()};
-  } catch (const std::bad_alloc&) {
-    own = {"out of memory"};
+  } catch (const std::bad_alloc& failure) {
+    own = {message_of(failure)};
   } catch (const std::exception& error) {
     own = {fmt::format("internal error on rank {}: {}", own_rank, error.what())};
   }

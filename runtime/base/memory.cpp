@@ -96,7 +96,9 @@ class Slabs {
   }
 
  private:
-  FreeList& list_for(std::size_t bytes) { return free_[std::bit_width(bytes)][bytes / (std::bit_floor(bytes) / 4) % 4]; }
+  FreeList& list_for(std::size_t bytes) {
+    return free_[std::bit_width(bytes)][bytes / (std::bit_floor(bytes) / 4) % 4];
+  }
 
   std::mutex mutex_;
   Block rest_;

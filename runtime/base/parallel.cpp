@@ -28,7 +28,7 @@ struct Pool {
 };
 
 int wanted_threads = 0;  // Until it is set, or first asked for.
-Pool* pool = nullptr;  // Started by the first parallel work, and left running at exit.
+Pool* pool = nullptr;    // Started by the first parallel work, and left running at exit.
 thread_local int task_depth = 0;
 
 struct TaskScope {

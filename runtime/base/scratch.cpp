@@ -31,6 +31,13 @@ const char* default_folder() {
 
 void set_scratch_folder(std::string folder) { chosen_folder = std::move(folder); }
 
+void check_scratch_folder() {
+  if (chosen_folder.empty() || !scratch_folder()) return;
+  if (!open_nameless_file(scratch_folder())) io::fail_to("make a file in the -scratch folder", chosen_folder);
+  if (!is_writable_disk(scratch_folder()))
+    throw Error("-scratch needs a folder on a disk, but the files in {} lie in memory", chosen_folder);
+}
+
 const char* scratch_folder() {
   if (!chosen_folder.empty()) return chosen_folder == "none" ? nullptr : chosen_folder.c_str();
   static const char* const folder = default_folder();

@@ -10,6 +10,8 @@ namespace hoplop {
 
 // "none" turns spilling off. By default the folder is the first of $TMPDIR, /tmp and /var/tmp that is on a disk.
 void set_scratch_folder(std::string folder);
+// Throws an Error if the folder that was set cannot serve.
+void check_scratch_folder();
 // Null if there is none.
 const char* scratch_folder();
 

@@ -1,10 +1,9 @@
 #include "runtime/frame/frame.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 
+#include "runtime/base/budget.hpp"
 #include "runtime/base/error.hpp"
 #include "runtime/io/ascii.hpp"
 #include "runtime/io/in_order.hpp"
@@ -43,12 +42,11 @@ TextArena& FrameColumn::mutable_arena() {
 }
 
 void check_frame_size(Index rows, Index cols) {
-  static const double memory = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * getpagesize();
   constexpr double bytes_per_column = 256;
   const double bytes = static_cast<double>(cols) * (static_cast<double>(rows) * sizeof(FrameCell) + bytes_per_column);
-  if (bytes > memory)
-    throw Error("out of memory: a frame of {} x {} needs {}, and the machine has {}", rows, cols, describe_bytes(bytes),
-                describe_bytes(memory));
+  if (!can_hold(bytes))
+    throw Error("out of memory: a frame of {} x {} needs {}, and {} {}", rows, cols, describe_bytes(bytes),
+                memory_limit().source, describe_bytes(memory_limit().bytes));
 }
 
 Frame Frame::uninitialized(Index rows, std::span<const ColumnType> types) {

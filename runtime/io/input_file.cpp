@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <memory>
 
+#include "runtime/base/scratch.hpp"
 #include "runtime/io/ascii.hpp"
 
 namespace hoplop::io {
@@ -17,12 +18,11 @@ namespace hoplop::io {
 class InputFile::Spool {
  public:
   explicit Spool(const std::string& source) {
-    const char* folder = std::getenv("TMPDIR");
-    std::string path = fmt::format("{}/hoplop-XXXXXX", folder ? folder : "/tmp");
-    purpose_ = fmt::format("a temporary copy of {} in {} (TMPDIR)", source, folder ? folder : "/tmp");
-    descriptor = Descriptor(mkostemp(path.data(), O_CLOEXEC));
+    const char* folder = scratch_folder() ? scratch_folder() : std::getenv("TMPDIR");
+    if (!folder) folder = "/tmp";
+    purpose_ = fmt::format("a temporary copy of {} in {} (-scratch)", source, folder);
+    descriptor = open_nameless_file(folder);
     if (!descriptor) fail_to("make", purpose_);
-    unlink(path.c_str());
   }
 
   void append(const char* bytes, Index count) {

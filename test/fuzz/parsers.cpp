@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "runtime/base/parallel.hpp"
+#include "runtime/base/scratch.hpp"
 #include "runtime/frame/cast.hpp"
 #include "runtime/frame/clean.hpp"
 #include "runtime/frame/text_functions.hpp"
@@ -129,6 +130,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   static const char* const parser = std::getenv("HOPLOP_FUZZ");
   if (size == 0) return 0;
   hoplop::set_thread_count(1);
+  hoplop::set_scratch_folder("none");
   try {
     hoplop::test::try_input(parser ? parser : "", {reinterpret_cast<const char*>(data), size - 1}, data[size - 1]);
   } catch (const hoplop::Error&) {
