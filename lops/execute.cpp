@@ -2,6 +2,7 @@
 
 #include "lops/instructions.hpp"
 #include "lops/run_lop.hpp"
+#include "runtime/base/budget.hpp"
 
 // The control program's inner loop. Each shortcut returns false, having changed nothing, where it does not apply.
 namespace hoplop::lops {
@@ -171,8 +172,8 @@ void Code::run(Value* frame, Value* hoisted) const {
     std::fill_n(temporaries, temporary_count, Value());
     error.locate(next->lop->where);
     throw;
-  } catch (const std::bad_alloc&) {
-    throw Error(next->lop->where, "out of memory");
+  } catch (const std::bad_alloc& failure) {
+    throw Error(next->lop->where, "{}", message_of(failure));
   } catch (const std::length_error&) {
     throw Error(next->lop->where, "out of memory");
   }

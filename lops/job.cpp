@@ -1,4 +1,5 @@
 #include "lops/job.hpp"
+#include "runtime/base/budget.hpp"
 
 #include <algorithm>
 #include <map>
@@ -89,8 +90,8 @@ std::vector<Value> Job::run(std::span<Value> inputs, LopRunner run_one) const {
     } catch (Error& error) {
       error.locate(lop.where);
       throw;
-    } catch (const std::bad_alloc&) {
-      throw Error(lop.where, "out of memory");
+    } catch (const std::bad_alloc& failure) {
+      throw Error(lop.where, "{}", message_of(failure));
     }
   for (const std::int32_t result : results) arguments.push_back(std::move(values[result]));
   return arguments;

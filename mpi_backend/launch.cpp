@@ -78,7 +78,10 @@ std::string describe_idle_cores() {
   const double own_idle = own_allocation > 0 ? std::max(0.0, own_allocation - cpus_of_busy_cores()) : 0;
   const world::Terms all = world::meet({own_idle / binding().ranks, own_allocation / binding().ranks});
   if (all[0] == 0) return {};
-  return fmt::format("the binding of the ranks leaves {:.0f} of the {:.0f} allocated CPUs idle; start them with 'srun --cpus-per-task=N' or 'mpirun --bind-to none'", all[0], all[1]);
+  return fmt::format(
+      "the binding of the ranks leaves {:.0f} of the {:.0f} allocated CPUs idle; start them with 'srun "
+      "--cpus-per-task=N' or 'mpirun --bind-to none'",
+      all[0], all[1]);
 }
 
 }  // namespace hoplop::mpi

@@ -11,9 +11,8 @@ namespace hoplop::mpi {
 using LoopShare = FunctionRef<Value(std::span<Value> inputs, int rank, int ranks)>;
 
 struct SessionOptions {
-  // What the user has not set is divided among the ranks that share a machine.
+  // Otherwise the ranks on a machine divide its CPUs.
   bool sets_threads;
-  bool sets_memory;
   LoopShare loop_share;  // For the ranks other than the driver.
 };
 

@@ -10,8 +10,10 @@
 #include "interpreter/run/parfor_ranks.hpp"
 #include "lops/statistics.hpp"
 #include "mpi_backend/session.hpp"
+#include "runtime/base/budget.hpp"
 #include "runtime/base/memory.hpp"
 #include "runtime/base/parallel.hpp"
+#include "runtime/base/scratch.hpp"
 #include "runtime/text/output.hpp"
 
 namespace hoplop {
@@ -22,6 +24,7 @@ void apply_to_process(const Options& options) {
   lops::settings().describe_location = [](Location where) { return source_map().describe(where); };
   if (options.threads) set_thread_count(*options.threads);
   if (options.memory_bytes) set_memory_budget(*options.memory_bytes);
+  set_scratch_folder(options.scratch_folder);
 }
 
 std::string memory_report() {
@@ -32,6 +35,7 @@ std::string memory_report() {
 
 void run_script(Options& options) {
   for (const std::string& note : options.notes) write_note("hoplop: note: " + note);
+  check_scratch_folder();
   if (options.file) options.script.text = read_script(locate_main_script(*options.file));
   Program program(std::move(options.script));
   Machine(program, program.main()).run(program.main().steps[0].edges[0]);
@@ -55,8 +59,8 @@ int status_of(FunctionRef<void()> work) {
     write_note(source_map().report(error, error.calls));
   } catch (const Error& error) {
     write_note(source_map().report(error, {}));
-  } catch (const std::bad_alloc&) {
-    write_note("hoplop: error: out of memory");
+  } catch (const std::bad_alloc& failure) {
+    write_note(fmt::format("hoplop: error: {}", message_of(failure)));
   } catch (const std::exception& error) {
     write_note(fmt::format("hoplop: internal error: {}", error.what()));
   }
@@ -81,7 +85,7 @@ int run_command_line(const std::vector<std::string>& words) {
   const auto loop_share = [&](std::span<Value> inputs, int rank, int ranks) {
     return serve_parfor(options.script, inputs, rank, ranks);
   };
-  return mpi::run_session({options.threads.has_value(), options.memory_bytes.has_value(), loop_share}, [&] {
+  return mpi::run_session({options.threads.has_value(), loop_share}, [&] {
     return status_of([&] {
       if (bad_options) std::rethrow_exception(bad_options);
       act(options);

@@ -138,6 +138,7 @@ void choose_engine(const Given& given, Options& options) {
   if (const auto path = given.one("config")) apply_config(*path, options);
   if (const auto mode = given.one("exec")) settings.exec = parse_exec(*mode);
   if (const auto size = given.one("memory")) options.memory_bytes = parse_size(*size);
+  options.scratch_folder = given.one("scratch").value_or("");
   if (const auto size = given.integer("blocksize", 1, largest)) settings.block_size = *size;
   if (given.has("explain")) choose_explanation(given.one("explain").value_or(""), settings);
   options.threads = given.integer("threads", 1, most_threads);

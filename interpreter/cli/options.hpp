@@ -20,6 +20,7 @@ struct Options {
   lops::Settings settings;
   std::optional<int> threads;
   std::optional<double> memory_bytes;
+  std::string scratch_folder;     // Empty for the default.
   int costliest_operations = 10;  // In the report of -stats.
   bool report_memory = false;
   std::vector<std::string> notes;  // On what was asked for and will not happen.

@@ -25,7 +25,7 @@ inline double broadcast_limit() { return std::min(8 * block_bytes(), memory_budg
 // Up to this size, a copy on every rank is better than a much slower method.
 inline double replica_limit() { return memory_budget() / 4; }
 
-// The memory of this machine, divided among its ranks.
+// The memory and scratch space of this machine, divided among its ranks.
 inline double memory_share = 0;
 
 // Traffic that needs temporary buffers goes in rounds. Tiny blocks give a few rounds, and not thousands.
