@@ -6,6 +6,8 @@
 
 namespace hoplop::lops {
 
+struct ClusterProfile;
+
 // The ranks, as the driver's plans see them. The MPI backend implements it.
 class Cluster {
  public:
@@ -23,8 +25,8 @@ class Cluster {
   // Moves from the inputs. A fault on any rank is thrown here.
   virtual std::vector<Value> run(const Job& job, std::span<Value> inputs) = 0;
 
-  // The lines for -stats.
-  virtual std::string report() = 0;
+  // What the ranks have done so far.
+  virtual ClusterProfile profile() = 0;
 };
 
 // Set on the driver of several ranks, and null in any other process.

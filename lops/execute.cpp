@@ -153,6 +153,12 @@ bool set_cell(const Instruction& instruction, const Registers& registers) {
     }
     case Opcode::SetCell:
       return set_cell(instruction, registers);
+    case Opcode::Probe:
+      enter_site(instruction.site);
+      return true;
+    case Opcode::ProfiledCall:
+      run_at_site(instruction.site, *instruction.lop, registers);
+      return true;
     default:
       return false;
   }

@@ -68,11 +68,28 @@ Instruction instruction_for(const Lop& lop) {
   return instruction;
 }
 
+std::vector<Instruction> with_probes(const std::vector<Instruction>& plain) {
+  std::vector<Instruction> probed;
+  SiteId site = no_site;
+  for (const Instruction& instruction : plain) {
+    const Lop& lop = *instruction.lop;
+    if (instruction.opcode == Opcode::Call) {
+      probed.push_back({.opcode = Opcode::ProfiledCall, .site = site = add_site(lop), .lop = &lop});
+      continue;
+    }
+    if (const SiteId own = add_scalar_site(lop, site); own != site)
+      probed.push_back({.opcode = Opcode::Probe, .site = site = own, .lop = &lop});
+    probed.push_back(instruction);
+  }
+  return probed;
+}
+
 }  // namespace
 
 Code::Code(LopList list) : list_(std::move(list)) {
   instructions_.reserve(list_.lops.size() + 1);
   for (const Lop& lop : list_.lops) instructions_.push_back(instruction_for(lop));
+  if (is_profiling) instructions_ = with_probes(instructions_);
   instructions_.emplace_back();
 }
 

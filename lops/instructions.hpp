@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lops/lowering.hpp"
+#include "lops/statistics.hpp"
 
 namespace hoplop::lops {
 
@@ -34,11 +35,15 @@ struct Instruction {
     Cols,
     GetCell,
     SetCell,
+    // Only while profiling.
+    Probe,         // Enters `site`, which stands for the shortcuts that follow.
+    ProfiledCall,  // A Call at `site`.
     End,
   };
 
   Opcode opcode = Opcode::End;
   CellOp formula = CellOp::Copy;
+  SiteId site = no_site;
   Operand out, a, b, c, d;
   const Lop* lop = nullptr;
 };

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <map>
 
+#include "lops/statistics.hpp"
+
 namespace hoplop::lops {
 namespace {
 
@@ -83,7 +85,9 @@ std::vector<Value> Job::run(std::span<Value> inputs, LopRunner run_one) const {
   const Registers own{{nullptr, values.data(), nullptr, nullptr}};
   for (const Lop& lop : lops) try {
       for (const Operand input : lop.inputs) arguments.push_back(own.fetch(input));
-      std::vector<Value> outputs = lop.op || lop.fused ? run_one(lop, arguments) : arguments;
+      std::vector<Value> outputs = !lop.op && !lop.fused ? arguments
+                                   : is_profiling        ? run_member(lop, arguments, run_one)
+                                                         : run_one(lop, arguments);
       arguments.clear();
       for (std::size_t i = 0; i < outputs.size(); ++i)
         if (!lop.outputs[i].last_use) own[lop.outputs[i]] = std::move(outputs[i]);

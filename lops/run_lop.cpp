@@ -4,8 +4,6 @@
 #include <array>
 
 #include "lops/cluster.hpp"
-#include "lops/settings.hpp"
-#include "lops/statistics.hpp"
 #include "runtime/frame/frame.hpp"
 
 namespace hoplop::lops {
@@ -43,7 +41,9 @@ void run_with(const Lop& lop, const Registers& registers, std::span<Value> argum
   for (std::size_t i = 0; i < results.size(); ++i) deliver(std::move(results[i]), lop.outputs[i], registers);
 }
 
-void run_untimed(const Lop& lop, const Registers& registers) {
+}  // namespace
+
+void run_lop(const Lop& lop, const Registers& registers) {
   constexpr std::size_t usual_arguments = 6;
   if (lop.inputs.size() <= usual_arguments) {
     std::array<Value, usual_arguments> arguments;
@@ -51,15 +51,6 @@ void run_untimed(const Lop& lop, const Registers& registers) {
   }
   std::vector<Value> arguments(lop.inputs.size());
   run_with(lop, registers, arguments);
-}
-
-}  // namespace
-
-void run_lop(const Lop& lop, const Registers& registers) {
-  // The ranks time the LOPs of a job one by one.
-  if (!settings().collect_statistics || lop.is_job()) return run_untimed(lop, registers);
-  const Stopwatch stopwatch(lop.name(), lop.where);
-  run_untimed(lop, registers);
 }
 
 }  // namespace hoplop::lops

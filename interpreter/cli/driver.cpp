@@ -1,14 +1,12 @@
 #include "interpreter/cli/driver.hpp"
 
-#include <sys/resource.h>
-
 #include <csignal>
 
 #include "interpreter/cli/help.hpp"
 #include "interpreter/cli/options.hpp"
+#include "interpreter/report/observer.hpp"
 #include "interpreter/run/machine.hpp"
 #include "interpreter/run/parfor_ranks.hpp"
-#include "lops/statistics.hpp"
 #include "mpi_backend/session.hpp"
 #include "runtime/base/budget.hpp"
 #include "runtime/base/memory.hpp"
@@ -25,22 +23,16 @@ void apply_to_process(const Options& options) {
   if (options.threads) set_thread_count(*options.threads);
   if (options.memory_bytes) set_memory_budget(*options.memory_bytes);
   set_scratch_folder(options.scratch_folder);
-}
-
-std::string memory_report() {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  return fmt::format("Peak memory: {}\n", describe_bytes(static_cast<double>(usage.ru_maxrss) * 1024));
+  report::prepare_process(options);
 }
 
 void run_script(Options& options) {
   for (const std::string& note : options.notes) write_note("hoplop: note: " + note);
   check_scratch_folder();
   if (options.file) options.script.text = read_script(locate_main_script(*options.file));
+  report::Observer observer(options);
   Program program(std::move(options.script));
-  Machine(program, program.main()).run(program.main().steps[0].edges[0]);
-  if (options.settings.collect_statistics) write_output(lops::statistics_report(options.costliest_operations));
-  if (options.report_memory) write_output(memory_report());
+  observer.observe([&] { Machine(program, program.main()).run(program.main().steps[0].edges[0]); });
 }
 
 void act(Options& options) {

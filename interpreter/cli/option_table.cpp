@@ -20,7 +20,7 @@ constexpr OptionSpec specs[] = {
     {"blocksize", "N", "rows and columns of a block of a distributed matrix (default: 1000)"},
     {"optlevel", "N", "0 turns rewrites, fusion and inlining off"},
     {"explain", "[hops|runtime]", "print each plan when it is made (default: both levels)"},
-    {"stats", "[N]", "report the N (10) costliest operations"},
+    {"stats", "[N]", "report the N (10) costliest operators and lines"},
     {"mem", "", "report the peak memory"},
     {"config", "FILE", "read SystemDS's XML settings"},
     {"version", "", "print the version"},

@@ -5,6 +5,7 @@
 #include "interpreter/run/dynamic_call.hpp"
 #include "interpreter/run/operands.hpp"
 #include "interpreter/run/parfor.hpp"
+#include "lops/statistics.hpp"
 #include "runtime/frame/frame.hpp"
 #include "runtime/scalar/cast.hpp"
 #include "runtime/value/list.hpp"
@@ -157,6 +158,7 @@ const Edge* Machine::enter(const Function& callee, const Step& step) {
   for (Value* argument = variables_.data() + base; const ast::Declaration& parameter : callee.syntax->parameters)
     convert_argument(*argument++, parameter, callee);
   calls_.push_back({&callee, &step, base});
+  if (lops::is_profiling) lops::enter_call(step.where);
   return callee.steps[0].edges.data();
 }
 
@@ -180,6 +182,7 @@ const Edge* Machine::finish_call(const Step& step) {
   const Step& site = *calls_.back().call;
   Value* const inner = frame();
   calls_.pop_back();
+  if (lops::is_profiling) lops::leave_call();
   step_ = &site;
   Value* const outer = frame();
   if (!site.dynamic || site.dynamic->is == DynamicCall::Is::Library) {

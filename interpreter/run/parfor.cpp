@@ -228,6 +228,9 @@ bool run_parfor(Program& program, const Function& function, const Step& start, c
   const auto began = std::chrono::steady_clock::now();
   const int limit = start.parfor->most_workers;
   const Index workers = limit > 0 ? std::min(limit, thread_count()) : thread_count();
+  const Index iterations = static_cast<Index>(range.last_iteration) + 1;
+  lops::ProfiledLoop profile(start.where, planner.is_serial() ? 1 : std::min(workers, ceil_div(iterations, ranks)));
+  job.profile = &profile;
   if (ranks > 1)
     run_parfor_on_ranks(program, job, frame, count_tasks(job, workers * ranks));
   else if (planner.is_serial())

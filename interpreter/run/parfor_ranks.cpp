@@ -94,8 +94,10 @@ void apply_changes(const Matrix& changes, Matrix& x) {
   for (Index i = 0; i < changes.rows(); ++i) cells[static_cast<Index>(changes.row(i)[0])] = changes.row(i)[1];
 }
 
-List run_share(Program& program, const Function& function, std::span<const Value> inputs, int rank, int ranks) {
+List run_share(Program& program, const Function& function, std::span<const Value> inputs, int rank, int ranks,
+               lops::ProfiledLoop* profile = nullptr) {
   ParforJob job = job_for(function, inputs);
+  job.profile = profile;
   const Index task_size = inputs[0].as<List>().entries[TaskSize].integer();
   const Index tasks = ceil_div(static_cast<Index>(job.range.last_iteration) + 1, task_size);
   List changes(std::vector<Value>(ceil_div(tasks - rank, ranks))), cells;
@@ -179,7 +181,7 @@ void run_parfor_on_ranks(Program& program, ParforJob& job, Value* frame, Index t
   std::vector<Value> reports = mpi::spread_loop(inputs, [&](std::span<Value> values, int rank, int ranks) {
     local_inputs.assign(values.begin(), values.end());
     const auto start = std::chrono::steady_clock::now();
-    List report = run_share(program, *job.function, values, rank, ranks);
+    List report = run_share(program, *job.function, values, rank, ranks, job.profile);
     job.start->parfor->last_seconds =
         ranks * std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     return Value(std::move(report));

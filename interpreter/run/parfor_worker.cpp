@@ -22,7 +22,8 @@ void add(Value contribution, Value& total) {
 
 }  // namespace
 
-ParforWorker::ParforWorker(Program& program, ParforJob& job) : job_(job), machine_(program, *job.function, job.depth) {
+ParforWorker::ParforWorker(Program& program, ParforJob& job)
+    : job_(job), profile_(job.profile), machine_(program, *job.function, job.depth) {
   Value* const frame = machine_.frame();
   for (ParforJob::Variable& variable : job.variables) {
     if (variable.role == Role::Read) frame[variable.slot] = variable.value;

@@ -4,6 +4,7 @@
 
 #include "interpreter/run/machine.hpp"
 #include "interpreter/run/operands.hpp"
+#include "lops/statistics.hpp"
 
 namespace hoplop {
 
@@ -29,6 +30,7 @@ struct ParforJob {
   LoopRange range;
   int depth;  // The parfors around the body, this one included.
   std::vector<Variable> variables;
+  lops::ProfiledLoop* profile = nullptr;
 };
 
 // For each of a job's variables, what some iterations did to it; unset where its role has no change.
@@ -44,6 +46,7 @@ class ParforWorker {
 
  private:
   const ParforJob& job_;
+  lops::ProfiledWorker profile_;
   Machine machine_;
   std::vector<Slot> privates_;
 };

@@ -47,9 +47,10 @@ SourceMap::Position SourceMap::position(Location where) const {
   const SourceFile& file = *std::prev(std::ranges::upper_bound(files_, number, {}, &SourceFile::base));
   const std::uint32_t offset = number - file.base;
   const std::size_t line = std::ranges::upper_bound(file.line_starts, offset) - file.line_starts.begin();
-  const std::string_view text = file.text;
+  constexpr std::size_t longest_rest = 1000;  // More is never shown, and a line may be very long.
+  const std::string_view text = file.text, rest = text.substr(offset, longest_rest);
   return {&file, line, text.substr(0, offset).substr(file.line_starts[line - 1]),
-          text.substr(0, text.find_first_of("\r\n", offset)).substr(offset)};
+          rest.substr(0, rest.find_first_of("\r\n"))};
 }
 
 std::string SourceMap::Position::with_column() const {
@@ -70,6 +71,22 @@ std::string SourceMap::Position::quoted() const {
   const std::string number = fmt::format("{:5}", line);
   return fmt::format("\n{} | {}{}{}\n{} | {}^", number, lead, printable(after.substr(0, to)),
                      to < after.size() ? "..." : "", std::string(number.size(), ' '), indent);
+}
+
+std::string_view SourceLine::text() const {
+  const std::string_view rest = std::string_view(file->text).substr(file->line_starts[number - 1]);
+  const std::string_view line = rest.substr(0, rest.find('\n'));
+  return line.substr(0, line.size() - line.ends_with('\r'));
+}
+
+std::vector<SourceLine> SourceMap::lines_of(Location where) const {
+  const std::lock_guard lock(mutex_);
+  std::vector<SourceLine> lines;
+  for (;; where = as_inlined(where)->call.where) {
+    const Position place = position(where);
+    lines.push_back({place.file, place.line, in_file(where)});
+    if (!as_inlined(where)) return lines;
+  }
 }
 
 std::string SourceMap::describe(Location where) const {

@@ -23,6 +23,16 @@ struct SourceFile {
   Location at(std::size_t offset) const { return static_cast<Location>(base + offset); }
 };
 
+// The line of a file that holds a place.
+struct SourceLine {
+  const SourceFile* file = nullptr;
+  std::size_t number = 0;  // From 1.
+  Location place = Location::Unknown;
+
+  Location start() const { return file->at(file->line_starts[number - 1]); }
+  std::string_view text() const;  // Without its line end.
+};
+
 // One line of a call stack.
 struct CallSite {
   std::string_view function;
@@ -37,6 +47,9 @@ class SourceMap {
   // The file lives as long as the process, so views of its text stay valid.
   SourceFile& add(std::string name, std::string text);
   Location inlined(Location inside, CallSite call);
+
+  // The line of a known place, then those of the calls at which it was inlined.
+  std::vector<SourceLine> lines_of(Location where) const;
 
   // "fit.dml:7".
   std::string describe(Location where) const;

@@ -3,7 +3,7 @@
 #include <map>
 #include <string_view>
 
-#include "lops/settings.hpp"
+#include "lops/statistics.hpp"
 
 namespace hoplop::mpi {
 
@@ -14,7 +14,7 @@ inline std::map<std::string_view, Index>& usage() {
 }
 
 inline void count_use(std::string_view literal) {
-  if (lops::settings().collect_statistics) ++usage()[literal];
+  if (lops::is_profiling) ++usage()[literal];
 }
 
 }  // namespace hoplop::mpi

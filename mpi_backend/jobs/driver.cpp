@@ -132,10 +132,15 @@ std::vector<Value> Driver::spread(std::span<Value> inputs, LoopShare own_share) 
   return submit({.to = Request::To::Spread}, inputs, own_share);
 }
 
-std::string Driver::report() {
-  return fmt::format("Ranks: {}, with {} thread{} on the driver\nJobs: {}\nBytes collected: {:.0f}\n{}", world::size(),
-                     thread_count(), thread_count() == 1 ? "" : "s", jobs_run_, bytes_collected_,
-                     submit({.to = Request::To::Report})[0].text());
+lops::ClusterProfile Driver::profile() {
+  lops::ClusterProfile profile{.jobs = jobs_run_,
+                               .collectives = world::traffic().collectives,
+                               .status_checks = world::traffic().meetings,
+                               .bytes_collected = bytes_collected_,
+                               .uses = usage()};
+  for (const Value& bytes : submit({.to = Request::To::Report}))
+    bytes.text().copy(reinterpret_cast<char*>(&profile.ranks.emplace_back()), sizeof(lops::RankProfile));
+  return profile;
 }
 
 void Driver::stop(int status) {

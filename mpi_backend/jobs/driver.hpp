@@ -16,7 +16,7 @@ class Driver final : public lops::Cluster {
   bool wants(const lops::Lop& lop, std::span<const Value> inputs) const override;
   bool should_collect(const lops::Job& job, const Matrix& input) const override;
   std::vector<Value> run(const lops::Job& job, std::span<Value> inputs) override;
-  std::string report() override;
+  lops::ClusterProfile profile() override;
 
   std::vector<Value> spread(std::span<Value> inputs, LoopShare own_share);
   void stop(int status);

@@ -1,9 +1,5 @@
 #include "mpi_backend/jobs/server.hpp"
 
-#include <sys/resource.h>
-
-#include <chrono>
-
 #include "lops/cluster.hpp"
 #include "lops/statistics.hpp"
 #include "mpi_backend/blocked/blocked.hpp"
@@ -15,12 +11,6 @@
 
 namespace hoplop::mpi {
 namespace {
-
-std::vector<Value> run_timed(const lops::Lop& lop, std::span<Value> inputs) {
-  if (!lops::settings().collect_statistics) return run_together(lop, inputs);
-  const lops::Stopwatch stopwatch(lop.name(), lop.where);
-  return run_together(lop, inputs);
-}
 
 Value fetch_for_driver(const Value& value, Region region) {
   if (is_remote_frame(value)) return value.as<Frame>().remote->fetch();
@@ -73,38 +63,19 @@ Value Server::load(Input& input) {
 std::vector<Value> Server::run(Request& request, std::span<Value> inputs) {
   if (request.decoded_job) jobs_[request.number] = std::move(request.decoded_job);
   const lops::Job& job = world::is_driver() ? *request.job : *jobs_.at(request.number);
-  std::vector<Value> results = job.run(inputs, &run_timed);
+  std::vector<Value> results = job.run(inputs, [&](const lops::Lop& lop, std::span<Value> arguments) {
+    log_.begin(lop.where);
+    if (lops::is_profiling) lops::note_run_on_ranks();
+    return run_together(lop, arguments);
+  });
   for (std::size_t i = 0; i < results.size(); ++i)
     if (const Value* part = distributed_part(results[i]))
       store_[request.first_result + static_cast<StoreId>(i)] = *part;
   return results;
 }
 
-std::string Server::report() const {
-  struct Totals {
-    double bytes_sent, seconds_at_work, most_seconds, peak_bytes;
-  };
-  rusage resources{};
-  getrusage(RUSAGE_SELF, &resources);
-  const world::Traffic own = world::traffic();
-  const double at_work = seconds_in_requests_ - own.seconds_waited;
-  const Totals all =
-      world::combined(Totals{own.bytes_sent, at_work, at_work, 1024.0 * static_cast<double>(resources.ru_maxrss)},
-                      [](Totals& a, const Totals& b) {
-                        a = {a.bytes_sent + b.bytes_sent, a.seconds_at_work + b.seconds_at_work,
-                             std::max(a.most_seconds, b.most_seconds), std::max(a.peak_bytes, b.peak_bytes)};
-                      });
-  const double imbalance = all.seconds_at_work > 0 ? all.most_seconds * world::size() / all.seconds_at_work : 1;
-  std::string text = fmt::format(
-      "Collectives: {}\nStatus checks: {}\nBytes sent: {:.0f}\nImbalance: {:.2f} (the busiest rank over the mean)\n"
-      "Peak memory of any rank: {}\n{:>10}  method or movement\n",
-      own.collectives, own.meetings, all.bytes_sent, imbalance, describe_bytes(all.peak_bytes), "uses");
-  for (const auto& [name, uses] : usage()) text += fmt::format("{:10}  {}\n", uses, name);
-  return text;
-}
-
 std::vector<Value> Server::serve(Request& request, LoopShare loop_share) {
-  const auto start = std::chrono::steady_clock::now();
+  log_.begin(request.to == Request::To::Spread ? lops::activity::loop_share : lops::activity::moving);
   std::vector<Value> results;
   world::share_failure([&] {
     std::vector<Value> inputs;
@@ -114,10 +85,10 @@ std::vector<Value> Server::serve(Request& request, LoopShare loop_share) {
     if (request.to == Request::To::Run) results = run(request, inputs);
     if (request.to == Request::To::Fetch) results = {fetch_for_driver(inputs[0], request.region)};
     if (request.to == Request::To::Spread) results = spread(inputs, loop_share);
-    if (request.to == Request::To::Report) results = {report()};
+    if (request.to == Request::To::Report) results = log_.gather();
   });
   world::meet();
-  seconds_in_requests_ += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  log_.end();
   return results;
 }
 

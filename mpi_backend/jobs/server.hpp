@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "mpi_backend/jobs/rank_log.hpp"
 #include "mpi_backend/jobs/request.hpp"
 #include "mpi_backend/session.hpp"
 
@@ -20,11 +21,10 @@ class Server {
  private:
   Value load(Input& input);
   std::vector<Value> run(Request& request, std::span<Value> inputs);
-  std::string report() const;
 
   std::unordered_map<StoreId, Value> store_;
   std::unordered_map<std::int64_t, std::unique_ptr<lops::Job>> jobs_;
-  double seconds_in_requests_ = 0;
+  RankLog log_;
 };
 
 // What stays on the ranks of a job's result, if anything: itself, or the first of an operator's several results.
