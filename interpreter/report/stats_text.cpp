@@ -27,7 +27,8 @@ std::string totals(const Summary& summary) {
       with_rate(describe_bytes(work.bytes), describe_rate(work.bytes, seconds), "GB/s"),
       with_rate(describe_flops(work.flops), describe_rate(work.flops, seconds), "GFLOP/s"),
       describe_bytes(summary.peak_bytes));
-  if (summary.spilled_bytes > 0) text += fmt::format("Spilled to disk: {} at most\n", describe_bytes(summary.spilled_bytes));
+  if (summary.spilled_bytes > 0)
+    text += fmt::format("Spilled to disk: {} at most\n", describe_bytes(summary.spilled_bytes));
   return text;
 }
 

@@ -127,9 +127,10 @@ Summary summarize(double seconds_compiling) {
 }
 
 std::string short_name(const SourceFile& file) {
-  constexpr std::size_t longest = 200;
+  constexpr std::size_t longest_whole = 24, longest = 200;
   const std::filesystem::path path = file.name;
-  return excerpt(file.is_bundled ? (path.parent_path().filename() / path.filename()).string() : file.name, longest);
+  const bool is_cut = file.is_bundled || file.name.size() > longest_whole;
+  return excerpt(is_cut ? (path.parent_path().filename() / path.filename()).string() : file.name, longest);
 }
 
 std::string describe(const SourceLine& line) { return fmt::format("{}:{}", short_name(*line.file), line.number); }

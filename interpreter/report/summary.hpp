@@ -54,7 +54,7 @@ void enable_profiling();
 // Once the run has ended, and while its Program lives.
 Summary summarize(double seconds_compiling);
 
-// "fit.dml", or "builtin/lm.dml" for a file of the bundled library.
+// "fit.dml". Of a long path, or one in the bundled library, only the last two parts: "builtin/lm.dml".
 std::string short_name(const SourceFile& file);
 std::string describe(const SourceLine& line);
 
