@@ -34,7 +34,7 @@ Role product_role(const Hop& hop, const Facts& a, const Facts& b, kernels::Trans
   const bool is_huge = hop.facts.cells() > 16 * most_side_cells && hop.facts.cols <= widest_strip;
   const bool is_thin = hop.facts.cols <= 1024 && (b.cells() <= most_side_cells || a.sparse);
   role.only_sampled = !tall || b.sparse || !(is_thin || (is_huge && a.cols <= 128 && b.cells() <= 8 * most_side_cells));
-  role.can_be_sampled = !(a.sparse || b.sparse) || a.cols <= strip::most_sampled_rank;
+  role.can_be_sampled = a.sparse == b.sparse || a.cols <= strip::most_sampled_rank;
   return role;
 }
 

@@ -6,8 +6,9 @@
 
 #include "hops/ops/groups.hpp"
 #include "hops/ops/table.hpp"
-#include "runtime/base/parallel.hpp"
+
 #include "runtime/cell/cellwise.hpp"
+#include "runtime/reorganize/lines.hpp"
 
 // The operators that rewrites put in place of costlier expressions. Most are shortcuts that hold for finite cells
 // only, and otherwise compute the expression as the script wrote it.
@@ -17,8 +18,7 @@ namespace {
 // Another operator, with defaults for the arguments that are left out.
 Value call(std::string_view name, std::vector<Value> arguments) {
   const Operator& op = get_operator(name);
-  const std::vector<Parameter>& parameters = op.signature().parameters;
-  while (arguments.size() < parameters.size()) arguments.push_back(parameters[arguments.size()].fallback.value());
+  op.add_defaults(arguments);
   return op.call(arguments);
 }
 
@@ -77,19 +77,23 @@ Value select_rows(Args& args) {
                            call("removeEmpty", {args[0], "rows"}));
 }
 
-// Rows are copied instead of multiplied by 1, if each row of the result picks exactly one.
+// Whether `table(seq(1, n), labels, rows, cols)` has one 1 in each row, and a column for each row of y.
+bool picks_one_row_each(const Args& args) {
+  const Matrix &labels = args.matrix(0), &y = args.matrix(1);
+  if (labels.cols() != 1 || labels.rows() == 0 || !labels.is_dense()) return false;
+  const Range range = labels.range();
+  const Index largest = truncate_to_integer(range.max);
+  const auto is_size = [&](std::size_t i, Index size) { return args[i].is_number() && args.integer(i) == size; };
+  return !range.has_nan && range.min >= 1 && largest <= y.rows() &&
+         (args.has(2) || args.has(3) ? is_size(2, labels.rows()) && is_size(3, y.rows()) : largest == y.rows());
+}
+
+// Rows are copied instead of multiplied by 1.
 Value permute_rows(Args& args) {
-  const Matrix picks = call("expand rows", {args[0], args[2], args[3]}).matrix(), &y = args.matrix(1);
-  if (!picks.is_sparse() || !y.is_dense() || picks.cols() != y.rows() || picks.nonzeros() != picks.rows() ||
-      !y.range().is_finite())
-    return kernels::product(picks, y);
-  Matrix result = Matrix::uninitialized(picks.rows(), y.cols());
-  double* out = result.mutable_cells();
-  const Column* sources = picks.csr().columns.data();
-  parallel_for(picks.rows(), grain_for(y.cols() + 8), [&](Extent rows) {
-    for (Index r = rows.begin; r < rows.end; ++r) std::copy_n(y.row(sources[r]), y.cols(), out + r * y.cols());
-  });
-  return result;
+  const Matrix &labels = args.matrix(0), &y = args.matrix(1);
+  if (!picks_one_row_each(args) || !y.range().is_finite())
+    return kernels::product(call("expand rows", {args[0], args[2], args[3]}).matrix(), y);
+  return kernels::pick_labelled_rows(y, labels);
 }
 
 Facts picked_rows_facts(Index rows, const Facts& y) {

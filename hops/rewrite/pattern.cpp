@@ -25,8 +25,7 @@ bool same_literal(const Value& wanted, const Value& found) {
 
 Pattern::Pattern(std::string_view name, std::vector<Pattern> arguments)
     : is(Is::Call), op(&get_operator(name)), inputs(std::move(arguments)) {
-  const std::vector<Parameter>& parameters = op->signature().parameters;
-  while (inputs.size() < parameters.size()) inputs.emplace_back(parameters[inputs.size()].fallback.value());
+  op->add_defaults(inputs);
 }
 
 bool Match::bind(const Pattern& pattern, const Hop& call) {

@@ -38,6 +38,7 @@ Pattern nonempty_rows(const Pattern& x) { return call("removeEmpty", x, Value("r
 bool same_shape(const Match& m) { return m[wild().X].has_shape(m[wild().Y].rows, m[wild().Y].cols); }
 bool mirrored_shape(const Match& m) { return m[wild().X].has_shape(m[wild().Y].cols, m[wild().Y].rows); }
 bool is_column(const Match& m) { return m[wild().X].cols == 1; }
+bool has_cell_for_each_column(const Match& m) { return m[wild().Y].has_shape(m[wild().X].cols, 1); }
 bool is_exactly(const Facts& scalar, Index value) {
   return scalar.exact && scalar.sample.is_number() && scalar.sample.number() == static_cast<double>(value);
 }
@@ -92,7 +93,7 @@ std::vector<Rule> cell_algebra() {
 
 std::vector<Rule> transposes() {
   const auto& [X, Y, s, i, j, k, d, a, b, none] = wild();
-  return {
+  std::vector<Rule> rules = {
       {"double-transpose", t(t(X)), X},
       {"transpose-of-one-cell", t(X), X, [](const Match& m) { return m[wild().X].has_shape(1, 1); }},
       {"transpose-into-product", matmul(t(X), Y), crossprod(X, Y)},
@@ -103,6 +104,10 @@ std::vector<Rule> transposes() {
       {"aggregate-of-transpose", call("rowSums", once(t(X))), t(call("colSums", X))},
       {"aggregate-of-transpose", call("colSums", once(t(X))), t(call("rowSums", X))},
   };
+  // This is how R's users repeat a vector along the rows.
+  for (const std::string_view op : {"+", "-", "*", "/"})
+    rules.push_back({"double-transpose", t(once(call(op, t(X), Y))), call(op, X, t(Y)), has_cell_for_each_column});
+  return rules;
 }
 
 // Where only part of a product is wanted, or a factor only scales or picks rows, the product is never formed.

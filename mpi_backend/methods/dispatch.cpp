@@ -136,8 +136,7 @@ Value call(const hops::Operator& op, std::span<Value> arguments) {
 
 Value call(std::string_view name, std::vector<Value> arguments) {
   const hops::Operator& op = hops::get_operator(name);
-  const std::vector<hops::Parameter>& parameters = op.signature().parameters;
-  while (arguments.size() < parameters.size()) arguments.push_back(parameters[arguments.size()].fallback.value());
+  op.add_defaults(arguments);
   return call(op, arguments);
 }
 

@@ -85,10 +85,6 @@ struct Lapack::Routines {
   HOPLOP_ROUTINE(openblas_set_num_threads);
   HOPLOP_ROUTINE(cblas_dgemm);
   HOPLOP_ROUTINE(cblas_dtrsm);
-  HOPLOP_ROUTINE(dgetrf_);
-  HOPLOP_ROUTINE(dgetrs_);
-  HOPLOP_ROUTINE(dgetri_);
-  HOPLOP_ROUTINE(dpotrf_);
   HOPLOP_ROUTINE(dsyevd_);
   HOPLOP_ROUTINE(dgeev_);
   HOPLOP_ROUTINE(dgesdd_);
@@ -113,32 +109,6 @@ void Lapack::multiply(double scale, ColumnMajor a, Read read_a, ColumnMajor b, d
 void Lapack::solve_upper(ColumnMajor triangle, Read read, ColumnMajor b) const {
   routines_.cblas_dtrsm(CblasColMajor, CblasLeft, CblasUpper, cblas_flag(read), CblasNonUnit, b.rows, b.cols, 1,
                         triangle.data, triangle.step, b.data, b.step);
-}
-
-Buffer<int> Lapack::factor_lu(ColumnMajor a) const {
-  Buffer<int> swaps(a.rows);
-  int info = 0;
-  routines_.dgetrf_(&a.rows, &a.cols, a.data, &a.step, swaps.data(), &info);
-  return swaps;
-}
-
-void Lapack::solve_lu(ColumnMajor factors, const Buffer<int>& swaps, Read read, ColumnMajor b) const {
-  int info = 0;
-  routines_.dgetrs_(read == Read::AsIs ? "N" : "T", &factors.rows, &b.cols, factors.data, &factors.step, swaps.data(),
-                    b.data, &b.step, &info, 1);
-}
-
-void Lapack::invert_lu(ColumnMajor factors, const Buffer<int>& swaps) const {
-  int info = 0;
-  with_workspace([&](double* work, const int* size) {
-    routines_.dgetri_(&factors.rows, factors.data, &factors.step, swaps.data(), work, size, &info);
-  });
-}
-
-bool Lapack::factor_cholesky(ColumnMajor a) const {
-  int info = 0;
-  routines_.dpotrf_("L", &a.rows, a.data, &a.step, &info, 1);
-  return info == 0;
 }
 
 void Lapack::symmetric_eigen(ColumnMajor a, double* values) const {

@@ -34,13 +34,6 @@ class Lapack {
   // Overwrites b with the solution of `triangle %*% x = b`, reading only the upper triangle.
   void solve_upper(ColumnMajor triangle, Read read, ColumnMajor b) const;
 
-  // Overwrites `a` with L and U. Row i was swapped with row `swaps[i] - 1`.
-  Buffer<int> factor_lu(ColumnMajor a) const;
-  void solve_lu(ColumnMajor factors, const Buffer<int>& swaps, Read read, ColumnMajor b) const;
-  void invert_lu(ColumnMajor factors, const Buffer<int>& swaps) const;
-  // Overwrites the lower triangle. False if `a` is not positive definite.
-  bool factor_cholesky(ColumnMajor a) const;
-
   // Overwrites `a` with its vectors; the values ascend.
   void symmetric_eigen(ColumnMajor a, double* values) const;
   // A complex pair has its vector's real and imaginary parts in two columns. Destroys `a`.

@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "runtime/base/error.hpp"
+#include "runtime/linear/factor.hpp"
 #include "runtime/linear/householder.hpp"
 #include "runtime/linear/operands.hpp"
 #include "runtime/linear/small_solve.hpp"
+#include "runtime/reorganize/indexing.hpp"
 
 namespace hoplop::kernels {
 namespace {
@@ -26,15 +28,13 @@ Matrix solve_by_reflections(const Matrix& a, const Matrix& b) {
   }
   const Matrix reduced = householder_qr(joined).triangle;
   if (has_zero_on_diagonal(reduced)) throw Error("this {} matrix is singular", a.shape());
-  Matrix columns = dense_transpose(reduced);
-  const ColumnMajor all = as_transpose(columns);
-  Lapack(0).solve_upper(all.part({0, n}, {0, n}), Lapack::Read::AsIs, all.part({0, n}, {n, width}));
-  return dense_transpose(columns.row_view({n, width}));
+  Matrix x = slice(reduced, {{0, n}, {n, width}});
+  solve_triangular(Panel::of(reduced), Triangle::Upper, x);
+  return x;
 }
 
 }  // namespace
 
-// LAPACK factors the transpose, which is how it reads our cells.
 Matrix solve(const Matrix& a, const Matrix& b) {
   expect_square(a, "solve");
   if (a.rows() != b.rows())
@@ -44,30 +44,18 @@ Matrix solve(const Matrix& a, const Matrix& b) {
     std::optional<Matrix> x = solve_small(a.dense(), b.dense());
     return x ? *x : solve_by_reflections(a, b);
   }
-  Matrix factors = a.dense(), x = dense_transpose(b);
-  const ColumnMajor left = as_transpose(factors), right = as_transpose(x);
-  {
-    const Lapack lapack(factoring_work(a) + 2 * static_cast<double>(a.size()) * right.cols);
-    const Buffer<int> swaps = lapack.factor_lu(left);
-    lapack.solve_lu(left, swaps, Lapack::Read::Transposed, right);
-  }
-  return has_zero_on_diagonal(factors) ? solve_by_reflections(a, b) : dense_transpose(x);
+  Matrix factors = a, x = b;
+  const Buffer<Index> swaps = factor_lu(factors);
+  if (has_zero_on_diagonal(factors)) return solve_by_reflections(a, b);
+  swap_rows(x, swaps);
+  solve_triangular(Panel::of(factors), Triangle::LowerWithOnes, x);
+  solve_triangular(Panel::of(factors), Triangle::Upper, x);
+  return x;
 }
 
 Matrix inverse(const Matrix& a) {
   expect_square(a, "inv");
-  if (is_small_system(a.rows(), a.cols())) return solve(a, identity(a.rows()));
-  Matrix result = a.dense();
-  const ColumnMajor cells = as_transpose(result);
-  {
-    const Lapack lapack(2 * factoring_work(a));
-    const Buffer<int> swaps = lapack.factor_lu(cells);
-    if (!has_zero_on_diagonal(result)) {
-      lapack.invert_lu(cells, swaps);
-      return result;
-    }
-  }
-  return solve_by_reflections(a, identity(a.rows()));
+  return solve(a, identity(a.rows()));
 }
 
 }  // namespace hoplop::kernels

@@ -21,6 +21,7 @@ struct Panel {
   }
 
   const double* row(Index r) const { return data + r * row_step; }
+  double at(Index r, Index c) const { return row(r)[c * col_step]; }
   // Whether the cells form one run, row after row.
   bool is_contiguous() const { return (rows <= 1 || row_step == cols) && (cols <= 1 || col_step == 1); }
 

@@ -4,7 +4,6 @@
 
 #include "runtime/base/parallel.hpp"
 #include "runtime/cell/cellwise.hpp"
-#include "runtime/product/gemm.hpp"
 
 namespace hoplop::kernels {
 namespace {
@@ -25,16 +24,13 @@ Matrix split_by_depth(const Panel& a, const Panel& b, bool symmetric) {
   return parallel_reduce({0, a.cols}, grain, partial, add_into);
 }
 
+}  // namespace
+
 // Each cell is summed in the same order however the result is cut, so the cuts may follow the thread count.
-Matrix split_by_result(const Panel& a, const Panel& b, bool symmetric) {
-  Matrix result = Matrix::uninitialized(a.rows, b.cols);
-  double* out = result.mutable_cells();
+void gemm_on_threads(const Panel& a, const Panel& b, double* out, Index out_step, GemmOptions options) {
   const Index affordable = work_of(a.rows, b.cols, a.cols) / work_per_task;
-  const Index tasks = std::min<Index>(affordable, thread_count() * (affordable > 64 ? 8 : 1));
-  if (tasks < 2) {
-    gemm(a, b, out, b.cols, {.upper_only = symmetric});
-    return result;
-  }
+  const Index tasks = affordable < 2 ? 1 : std::min<Index>(affordable, thread_count() * (affordable > 64 ? 8 : 1));
+  if (tasks < 2) return gemm(a, b, out, out_step, options);
   const Index cols = a.rows < 24 ? round_up(ceil_div(b.cols, tasks), 768) : 768, across = ceil_div(b.cols, cols);
   const Index rows = round_up(ceil_div(a.rows, ceil_div(tasks, across)), a.rows < 192 ? 8 : 24);
   // A last band of under four rows would be summed in another order, so it joins the one before.
@@ -42,20 +38,19 @@ Matrix split_by_result(const Panel& a, const Panel& b, bool symmetric) {
   parallel_each(bands * across, [&](Index task) {
     const Index r = task / across * rows, c = task % across * cols;
     const Extent down{r, task / across + 1 == bands ? a.rows : r + rows},
-        along{symmetric ? std::max(c, r) : c, std::min(b.cols, c + cols)};
+        along{options.upper_only ? std::max(c, r) : c, std::min(b.cols, c + cols)};
     if (along.size() <= 0) return;
-    gemm(a.part(down, {0, a.cols}), b.part({0, b.rows}, along), out + r * b.cols + along.begin, b.cols,
-         {.upper_only = symmetric && along.begin == r});
+    gemm(a.part(down, {0, a.cols}), b.part({0, b.rows}, along), out + r * out_step + along.begin, out_step,
+         {options.accumulate, options.upper_only && along.begin == r});
   });
-  return result;
 }
-
-}  // namespace
 
 Matrix dense_product(const Panel& a, const Panel& b) {
   const bool symmetric = a.data == b.data && a.rows == b.cols && a.row_step == b.col_step && a.col_step == b.row_step;
-  const bool deep = a.cols >= 2048 && a.cols > 4 * std::max(a.rows, b.cols) && a.rows * b.cols <= 1 << 20;
-  Matrix result = deep && a.rows * b.cols > 0 ? split_by_depth(a, b, symmetric) : split_by_result(a, b, symmetric);
+  const bool deep =
+      a.cols >= 2048 && a.cols > 4 * std::max(a.rows, b.cols) && a.rows * b.cols <= 1 << 20 && a.rows * b.cols > 0;
+  Matrix result = deep ? split_by_depth(a, b, symmetric) : Matrix::uninitialized(a.rows, b.cols);
+  if (!deep) gemm_on_threads(a, b, result.mutable_cells(), b.cols, {.upper_only = symmetric});
   if (symmetric) mirror_upper_triangle(result);
   return result;
 }

@@ -1,8 +1,10 @@
 #pragma once
 
-#include "runtime/matrix/panel.hpp"
+#include "runtime/product/gemm.hpp"
 
 namespace hoplop::kernels {
+
+void gemm_on_threads(const Panel& a, const Panel& b, double* out, Index out_step, GemmOptions options);
 
 // a %*% b on all threads. Where a is b transposed, only half of the result is computed.
 Matrix dense_product(const Panel& a, const Panel& b);

@@ -86,6 +86,17 @@ void multiply_narrow(const Panel& a, const Panel& b, double* out, Index out_step
   }
 }
 
+// The same without the packs that lie below the diagonal, which meets the first row of `a` in that column of `b`.
+void multiply_upper(const Panel& a, const Panel& b, double* out, Index out_step, bool accumulate, Index diagonal) {
+  for (Index r = 0, end = 0; r < a.rows; r = end) {
+    const Index spared = std::max<Index>(diagonal + r, 0) / lanes * lanes;
+    if (spared >= b.cols) return;
+    end = std::min(a.rows, spared + lanes - diagonal);
+    multiply_narrow(a.part({r, end}, {0, a.cols}), b.part({0, b.rows}, {spared, b.cols}), out + r * out_step + spared,
+                    out_step, accumulate);
+  }
+}
+
 // Copies `from` so that its columns are adjacent and its rows `step` cells apart.
 Panel packed(const Panel& from, double* to, Index step) {
   if (from.col_step == 1) {
@@ -117,8 +128,13 @@ void multiply_block(const Panel& a, const Panel& b, double* out, Index out_step,
     if (first_tile >= tiles) break;
     Panel rows = a.part({r, std::min(a.rows, r + band)}, {0, a.cols});
     if (pack_a) rows = packed(rows.transposed(), &room[block_depth * block_cols], band_rows).transposed();
-    for (Index t = first_tile; t < tiles; ++t)
-      multiply_narrow(rows, columns[t], out + r * out_step + t * tile_cols, out_step, options.accumulate);
+    for (Index t = first_tile; t < tiles; ++t) {
+      double* to = out + r * out_step + t * tile_cols;
+      if (options.upper_only)
+        multiply_upper(rows, columns[t], to, out_step, options.accumulate, diagonal + r - t * tile_cols);
+      else
+        multiply_narrow(rows, columns[t], to, out_step, options.accumulate);
+    }
   }
 }
 

@@ -14,7 +14,7 @@ namespace {
 
 // A matrix that may stand for its transpose.
 struct Factor {
-  Matrix matrix;
+  const Matrix& matrix;
   bool flipped;
 
   Index rows() const { return flipped ? matrix.cols() : matrix.rows(); }
@@ -28,6 +28,9 @@ struct Factor {
 };
 
 Matrix skipping_zeros(const Factor& a, const Factor& b) {
+  const bool is_very_sparse = b.matrix.stored_cells() <= b.rows() + b.cols();
+  if (a.matrix.is_dense() && !a.flipped && a.rows() > 1 && is_very_sparse)
+    return dense_by_sparse_product(a.matrix, b.written_out().sparse());
   if (a.matrix.is_dense()) return transpose(skipping_zeros(b.transposed(), a.transposed()));
   return a.flipped ? sparse_cross_product(a.matrix, b.written_out()) : sparse_product(a.matrix, b.written_out());
 }
@@ -50,8 +53,9 @@ bool better_dense(const Matrix& x, const Matrix& other) {
 }  // namespace
 
 Matrix product(const Matrix& left, const Matrix& right, Transposed transposed) {
-  const Factor a{better_dense(left, right) ? left.dense() : left, transposed.left};
-  const Factor b{better_dense(right, left) ? right.dense() : right, transposed.right};
+  if (better_dense(left, right)) return product(left.dense(), right, transposed);
+  if (better_dense(right, left)) return product(left, right.dense(), transposed);
+  const Factor a{left, transposed.left}, b{right, transposed.right};
   if (a.cols() != b.rows())
     throw Error("the shapes of the operands of '%*%' do not match: {} x {} and {} x {}", a.rows(), a.cols(), b.rows(),
                 b.cols());

@@ -8,6 +8,7 @@
 #include "runtime/product/dense_product.hpp"
 #include "runtime/product/sparse_panels.hpp"
 #include "runtime/reorganize/transpose.hpp"
+#include "runtime/sort/sort.hpp"
 
 namespace hoplop::kernels {
 namespace {
@@ -48,7 +49,7 @@ class RowAccumulator {
     static thread_local RowAccumulator instance;
     if (instance.sums.size() < cols) {
       instance.last_seen_ = Buffer<Index>::zeros(cols);
-      instance.sums = Buffer<double>(cols);
+      instance.sums = Buffer<double>::zeros(cols);
     }
     return instance;
   }
@@ -73,7 +74,7 @@ Matrix sparse_result(const Matrix& a, const Matrix& b, Index terms_per_row) {
       row.sums[c] = first ? term : row.sums[c] + term;
       if (first) *end++ = c;
     });
-    if (a.csr().row(r).size > 1) std::sort(columns, end);
+    if (a.csr().row(r).size > 1) sort_columns(columns, end - columns);
     std::transform(columns, end, values, [&](Column c) { return row.sums[c]; });
   };
   Csr csr = Csr::build(a.rows(), 4 * terms_per_row, count, fill);
@@ -113,6 +114,29 @@ Matrix sparse_product(const Matrix& a, const Matrix& b) {
   parallel_for(a.rows(), grain_for(per_row(a) * (1 + b.cols() / 4)),
                [&](Extent rows) { multiply_sparse(a.csr(), rows, Panel::of(b), out + rows.begin * b.cols()); });
   return result;
+}
+
+Matrix dense_by_sparse_product(const Matrix& a, const Matrix& b) {
+  Matrix result = Matrix::uninitialized(a.rows(), b.cols());
+  double* out = result.mutable_cells();
+  parallel_for(a.rows(), grain_for(b.stored_cells() + b.rows() + b.cols()), [&](Extent rows) {
+    for (Index r = rows.begin; r < rows.end; ++r) {
+      std::fill_n(out + r * b.cols(), b.cols(), 0.0);
+      add_sparse_cross_product(b.csr(), {0, b.rows()}, {a.row(r), a.cols(), 1, 1}, out + r * b.cols());
+    }
+  });
+  return result;
+}
+
+void sample_sparse_product(const Csr& pattern, Extent rows, const Matrix& a, const Matrix& b, double* out) {
+  double* sums = RowAccumulator::of_this_thread(b.cols()).sums.data();
+  for (Index r = rows.begin; r < rows.end; ++r) {
+    const std::span wanted(&pattern.columns[pattern.starts[r]], &pattern.columns[pattern.starts[r + 1]]);
+    if (wanted.empty()) continue;
+    for (const Column c : wanted) sums[c] = 0;
+    for_each_term(a.csr(), b.csr(), r, [sums](Column c, double term) { sums[c] += term; });
+    std::ranges::transform(wanted, out + pattern.starts[r], [sums](Column c) { return sums[c]; });
+  }
 }
 
 Matrix sparse_cross_product(const Matrix& a, const Matrix& b) {

@@ -94,6 +94,10 @@ Matrix pick_rows(const Matrix& x, const Buffer<Index>& rows) {
   return gather_rows(x, rows.size(), [source = rows.data()](Index r) { return source[r]; });
 }
 
+Matrix pick_labelled_rows(const Matrix& x, const Matrix& labels) {
+  return gather_rows(x, labels.rows(), [cells = labels.cells()](Index r) { return static_cast<Index>(cells[r]) - 1; });
+}
+
 Matrix pick_columns(const Matrix& x, const Buffer<Index>& columns) {
   if (x.is_sparse()) return pick_sparse_columns(x, columns);
   const Index cols = columns.size();

@@ -7,7 +7,9 @@ namespace hoplop::kernels {
 
 // Row i of the result is row `rows[i]` of `x`.
 Matrix pick_rows(const Matrix& x, const Buffer<Index>& rows);
-// The same for columns, which must ascend.
+// The same for a dense column of valid positions, which count from 1.
+Matrix pick_labelled_rows(const Matrix& x, const Matrix& labels);
+// As `pick_rows` for columns, which must ascend.
 Matrix pick_columns(const Matrix& x, const Buffer<Index>& columns);
 
 Matrix reverse_rows(const Matrix& x);

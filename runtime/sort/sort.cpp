@@ -12,7 +12,8 @@
 namespace hoplop::kernels {
 namespace {
 
-void sort_serially(SortKey* keys, Index count) {
+template <class Key>
+void sort_serially(Key* keys, Index count) {
   if (count <= 4) return std::sort(keys, keys + count);
   thread_local const hwy::Sorter sorter;
   sorter(keys, static_cast<std::size_t>(count), hwy::SortAscending());
@@ -115,6 +116,8 @@ void sort_keys(SortKey* keys, Index count) {
     sort_part(keys + part.begin, part.size(), count);
   });
 }
+
+void sort_columns(std::int32_t* columns, Index count) { sort_serially(columns, count); }
 
 Buffer<double> sorted_cells(const double* cells, Index count, bool decreasing) {
   Buffer<double> sorted(count);

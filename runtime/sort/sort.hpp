@@ -42,6 +42,9 @@ inline Index scattered_position(std::uint64_t i, Index count) {
 // Sorts in place, with all threads if there are many keys.
 void sort_keys(SortKey* keys, Index count);
 
+// On the calling thread.
+void sort_columns(std::int32_t* columns, Index count);
+
 Buffer<double> sorted_cells(const double* cells, Index count, bool decreasing = false);
 
 // The positions of the keys in ascending order of key; equal keys keep their order.

@@ -38,7 +38,8 @@ class Prefetcher {
     for (const Place& place : std::span(layout.places).first(inputs)) {
       const Panel& x = place.panel;
       // Of an input that only a narrow window reads, most cells are not wanted.
-      if (place.in == Place::In::Matrix && x.rows >= layout.rows && x.row_step * layout.strip_rows <= most_cells)
+      if (place.in == Place::In::Matrix && x.rows >= layout.rows && x.row_step * layout.strip_rows <= most_cells &&
+          x.rows * x.row_step > cached_cells)
         streams_.push_back({x, round_up(ceil_div(x.row_step * layout.strip_rows, calls), cache_line)});
     }
   }
@@ -60,6 +61,7 @@ class Prefetcher {
  private:
   static constexpr Index cache_line = 8;
   static constexpr Index most_cells = 1 << 14;
+  static constexpr Index cached_cells = 1 << 17;  // An input this small is in the cache already.
 
   struct Stream {
     Panel panel;
@@ -164,7 +166,7 @@ class Task {
     y.col_step = 1;
     double* sum = results_[i].matrix.mutable_cells();
     if (layout_.places[sink.source].in != Place::In::Sparse)
-      return gemm(x.transposed(), y, sum, y.cols, {.accumulate = true, .upper_only = sink.source == sink.other});
+      return gemm(x.transposed(), y, sum, y.cols, {.accumulate = true, .upper_only = sink.symmetric});
     if (!all_finite(y)) gave_up_ = true;  // The zeros that are skipped would have to give NaN.
     add_sparse_cross_product(inputs_[sink.source].matrix().csr(), strip_, y, sum);
   }
@@ -210,8 +212,8 @@ std::optional<std::vector<Result>> run_on_strips(const Program& program, const S
   for (std::size_t i = 0; i < results.size(); ++i) {
     const Sink& sink = layout->sinks[i];
     if (sink.is == Sink::Is::Store) results[i] = std::move(layout->results[i]);
-    if (sink.is == Sink::Is::CrossProduct && sink.source == sink.other)
-      kernels::mirror_upper_triangle(results[i].matrix);
+    if (sink.symmetric) kernels::mirror_upper_triangle(results[i].matrix);
+    if (mirrors_weighted_cells(sink) && !all_finite(Panel::of(results[i].matrix))) return std::nullopt;
   }
   return results;
 }

@@ -30,6 +30,7 @@ class LayoutBuilder {
 
   std::optional<Layout> build() {
     if (!sparse_inputs_are_welcome()) return std::nullopt;
+    for (Sink& sink : layout_.sinks) sink.symmetric = is_symmetric(sink);
     find_last_uses();
     flatten_if_possible();
     choose_cuts();
@@ -70,6 +71,19 @@ class LayoutBuilder {
     return program_.expects_sparse || std::none_of(program_.sinks.begin(), program_.sinks.end(), [&](const Sink& sink) {
              return is_sparse(sink.is == Sink::Is::CrossProduct ? sink.other : sink.source);
            });
+  }
+
+  // Whether `value` is `base` with each row multiplied by a weight.
+  bool is_weighted(int value, int base) const {
+    if (is_input(value) || is_sparse(base)) return false;
+    const Step& step = program_.step(value);
+    return step.is == Step::Is::Cell && step.cell == CellOp::Multiply && step.operands[0] == base &&
+           cols_of(step.operands[1]) == 1;
+  }
+
+  bool is_symmetric(const Sink& sink) const {
+    return sink.is == Sink::Is::CrossProduct &&
+           (sink.source == sink.other || is_weighted(sink.source, sink.other) || is_weighted(sink.other, sink.source));
   }
 
   // A window keeps its source in use. Inputs that are read out of step with the strips are never free.
@@ -216,7 +230,8 @@ class LayoutBuilder {
 
   // An input that is read for the last time, cell for cell, no later than this step.
   std::optional<Matrix> take_spare_input(int value) {
-    // A cross product with a sparse input may give up half way, and then the inputs must be whole.
+    // A cross product that skips zeros or mirrors weighted cells may give up, and then the inputs must be whole.
+    if (std::ranges::any_of(layout_.sinks, mirrors_weighted_cells)) return std::nullopt;
     for (int input = 0; input < program_.inputs; ++input)
       if (is_sparse(input)) return std::nullopt;
     const int latest = program_.step(value).is == Step::Is::Cell ? value : value - 1;

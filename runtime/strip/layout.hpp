@@ -52,6 +52,9 @@ struct Layout {
   bool is_banded() const { return band_cols < cols; }
 };
 
+// x * (y * w) stands for y * (x * w) then, which is right unless one of the two overflows.
+inline bool mirrors_weighted_cells(const Sink& sink) { return sink.symmetric && sink.source != sink.other; }
+
 // Nothing if an input is sparse where the program does not expect it, or a zero of one might not be skipped.
 std::optional<Layout> lay_out(const Program& program, const Shapes& shapes, std::span<Value> inputs);
 

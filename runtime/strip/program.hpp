@@ -12,7 +12,7 @@
 // that its temporaries never leave the cache, and ends in sinks that store or reduce them.
 namespace hoplop::strip {
 
-// To sample a product, a sparse factor is made dense, which is affordable up to this inner dimension.
+// To sample a product, a lone sparse factor is made dense, which is affordable up to this inner dimension.
 constexpr Index most_sampled_rank = 256;
 
 // Values are numbered: first the program's inputs, then its steps.
@@ -48,6 +48,7 @@ struct Sink {
   int other = 0;
   Aggregation how = Aggregation::Sum;
   Margin margin = Margin::All;
+  bool symmetric = false;  // Set by the layout, for a cross product of which only half is computed.
 };
 
 // All steps and sinks work on the same number of rows. Sizes are not part of a program: it takes them from its inputs.

@@ -7,6 +7,7 @@
 #include "runtime/base/parallel.hpp"
 #include "runtime/cell/bounds.hpp"
 #include "runtime/product/sparse_panels.hpp"
+#include "runtime/product/sparse_product.hpp"
 #include "runtime/reorganize/transpose.hpp"
 
 namespace hoplop::strip {
@@ -112,6 +113,7 @@ class SparsePass {
     if (shapes_.values[program_.inputs + (&step - program_.steps.data())] != shape_) return false;
     if (step.is != Step::Is::Product) return step.is == Step::Is::Cell || step.is == Step::Is::Outer;
     const int u = step.operands[0], v = step.operands[1];
+    if (is_sparse(u) && is_sparse(v) && matrix(u).range().is_finite() && matrix(v).range().is_finite()) return true;
     return u < program_.inputs && (!(is_sparse(u) || is_sparse(v)) || matrix(u).cols() <= most_sampled_rank);
   }
 
@@ -204,6 +206,12 @@ class SparsePass {
   }
 
   Matrix sample(const Step& product) const {
+    if (const Matrix& left = matrix(product.operands[0]); left.cols() > most_sampled_rank && left.is_sparse()) {
+      const Matrix& given = matrix(product.operands[1]);
+      const Matrix right = product.transposed ? kernels::transpose(given).sparse() : given;
+      return new_column(
+          16, [&](Extent rows, double* out) { kernels::sample_sparse_product(pattern_, rows, left, right, out); });
+    }
     const Matrix u = matrix(product.operands[0]).dense(), right = matrix(product.operands[1]).dense();
     const Matrix v = product.transposed ? right : kernels::transpose(right);
     return new_column(u.cols() / 2 + 2, [&](Extent rows, double* out) {
