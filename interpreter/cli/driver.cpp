@@ -1,12 +1,16 @@
 #include "interpreter/cli/driver.hpp"
 
 #include <csignal>
+#include <iostream>
 
 #include "interpreter/cli/help.hpp"
 #include "interpreter/cli/options.hpp"
+#include "interpreter/cli/status.hpp"
+#include "interpreter/prompt/prompt.hpp"
 #include "interpreter/report/observer.hpp"
 #include "interpreter/run/machine.hpp"
 #include "interpreter/run/parfor_ranks.hpp"
+#include "lops/cluster.hpp"
 #include "mpi_backend/session.hpp"
 #include "runtime/base/budget.hpp"
 #include "runtime/base/memory.hpp"
@@ -26,10 +30,22 @@ void apply_to_process(const Options& options) {
   report::prepare_process(options);
 }
 
+// Input that is no terminal may be the script. None at all is more likely a batch job that lost its argument, and
+// under mpirun it cannot be told from a terminal.
+void load_script(Options& options) {
+  if (options.file) options.script.text = read_script(locate_main_script(*options.file));
+  if (options.has_script || options.opens_prompt) return;
+  options.script.name = "<stdin>";
+  if (!lops::ranks_are_available()) options.script.text = read_script(std::cin);
+  if (options.script.text.empty())
+    throw Error("there is no script to run; give a file, -s TEXT, or -i for the prompt (-help lists the options)");
+}
+
 void run_script(Options& options) {
   for (const std::string& note : options.notes) write_note("hoplop: note: " + note);
   check_scratch_folder();
-  if (options.file) options.script.text = read_script(locate_main_script(*options.file));
+  load_script(options);
+  if (options.opens_prompt) return run_prompt(options.script);
   report::Observer observer(options);
   Program program(std::move(options.script));
   observer.observe([&] { Machine(program, program.main()).run(program.main().steps[0].edges[0]); });
@@ -41,22 +57,6 @@ void act(Options& options) {
   if (options.action == Options::Action::Version) write_output("hoplop " HOPLOP_VERSION "\n");
   if (options.action == Options::Action::Run) run_script(options);
   flush_output();
-}
-
-int status_of(FunctionRef<void()> work) {
-  try {
-    work();
-    return 0;
-  } catch (const RunError& error) {
-    write_note(source_map().report(error, error.calls));
-  } catch (const Error& error) {
-    write_note(source_map().report(error, {}));
-  } catch (const std::bad_alloc& failure) {
-    write_note(fmt::format("hoplop: error: {}", message_of(failure)));
-  } catch (const std::exception& error) {
-    write_note(fmt::format("hoplop: internal error: {}", error.what()));
-  }
-  return 1;
 }
 
 }  // namespace

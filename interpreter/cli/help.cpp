@@ -42,10 +42,7 @@ std::string leading_comments(std::string_view text) {
 
 std::string library_help(Module& library, std::string_view name) {
   std::string text = leading_comments(read_script(library.path));
-  for (const Function* entry : entry_points(library, name)) {
-    const std::string_view heading = entry->syntax->heading;
-    text += fmt::format("\n{}\n", heading.substr(0, heading.rfind(')') + 1));
-  }
+  for (const Function* entry : entry_points(library, name)) text += "\n" + heading_of(*entry->syntax);
   return text;
 }
 
@@ -86,6 +83,10 @@ std::string function_index(Modules& modules) {
 }
 
 }  // namespace
+
+std::string heading_of(const ast::Function& function) {
+  return fmt::format("{}\n", function.heading.substr(0, function.heading.rfind(')') + 1));
+}
 
 std::string usage() {
   std::string text = fmt::format("usage: hoplop {}\n\n", synopsis);

@@ -9,6 +9,7 @@ constexpr const char* no_report = "Hoplop has no such report; -stats gives its o
 constexpr OptionSpec specs[] = {
     {"f", "FILE", "run a script; the -f may be left out"},
     {"s", "TEXT", "run this text as a script"},
+    {"i", "", "open the prompt, after the script if there is one"},
     {"nvargs", "[NAME=VALUE ...]", "set $NAME"},
     {"args", "[VALUE ...]", "set $1, $2, ..."},
     {"lib", "DIR", "look for library functions and sourced files here; may be repeated"},

@@ -1,5 +1,7 @@
 #include "interpreter/cli/options.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/program_options.hpp>
@@ -117,10 +119,12 @@ std::vector<std::filesystem::path> library_folders(const Given& given) {
 void choose_script(const Given& given, Options& options) {
   const Words files = given.all("f");
   const std::size_t scripts = files.size() + given.all("s").size();
-  if (scripts == 0 && given.has("clean"))
-    options.action = Options::Action::Nothing;  // No run leaves scratch files.
-  else if (scripts == 0)
-    throw Error("there is no script to run; give a file, or -s TEXT (-help lists the options)");
+  options.has_script = scripts > 0;
+  options.opens_prompt = given.has("i") || (scripts == 0 && isatty(STDIN_FILENO));
+  for (const char* name : {"stats", "mem", "report", "check", "checkpoint"})
+    if (options.opens_prompt && given.has(name))
+      throw Error("-{} needs a script, and does not work at the prompt", name);
+  if (scripts == 0 && given.has("clean")) options.action = Options::Action::Nothing;  // No run leaves scratch files.
   if (scripts > 1)
     throw Error("only one script can run, but {} are given; put its arguments after -args or -nvargs", scripts);
   if (!files.empty()) options.file = files[0];

@@ -17,6 +17,8 @@ struct Options {
   std::optional<std::string> help_topic;
   std::optional<std::string> file;  // Of the script; without one, `script` has its text already.
   Script script;
+  bool has_script = false;
+  bool opens_prompt = false;
   lops::Settings settings;
   std::optional<int> threads;
   std::optional<double> memory_bytes;

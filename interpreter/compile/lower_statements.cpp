@@ -101,7 +101,8 @@ void Lowering::lower_statement(const Statement& statement) {
 void Lowering::lower_assignment(const Statement& statement) {
   const Expr& value = statement.values[0];
   const Terms results = value.is == Expr::Is::Call ? lower_call(value, statement.targets.size()) : Terms{lower(value)};
-  for (std::size_t i = 0; i < results.size(); ++i) assign(statement.targets[i], results[i]);
+  for (std::size_t i = 0; i < statement.targets.size(); ++i) assign(statement.targets[i], results[i]);
+  if (statement.targets.empty() && !results.empty()) builder_.assign(no_slot, results[0]);  // Only at the prompt.
   end_statement();
 }
 

@@ -37,6 +37,16 @@ Program::Program(Script script)
   fingerprint_ = static_cast<std::int64_t>(context_.modules.fingerprint());
 }
 
+void Program::replace_main(Module& entry) {
+  for (Function* half_done : std::exchange(context_.waiting, {})) *half_done = {half_done->syntax, half_done->module};
+  failure_ = nullptr;
+  main_ = {&entry.syntax.top_level, &entry};
+  // No other rank has this code.
+  fingerprint_ = static_cast<std::int64_t>(context_.modules.fingerprint());
+  context_.want(main_);
+  compile_waiting();
+}
+
 const Function* Program::function_in(std::string_view file, std::string_view name) {
   Module* module = context_.modules.named(file);
   Function* function = module ? module->find(name) : nullptr;

@@ -22,6 +22,10 @@ class Program {
 
   const Function& main() const { return main_; }
 
+  // For the prompt, which loads one main script after another. A function is compiled when an entry may call it.
+  Modules& modules() { return context_.modules; }
+  void replace_main(Module& entry);
+
   // These let another rank find the same code. The fingerprint covers the files that were loaded at the start.
   const std::string& main_text() const { return main_text_; }
   std::int64_t fingerprint() const { return fingerprint_; }

@@ -5,7 +5,6 @@
 #include <fstream>
 
 #include "interpreter/syntax/lexer.hpp"
-#include "interpreter/syntax/parser.hpp"
 
 namespace hoplop {
 namespace {
@@ -22,12 +21,17 @@ bool is_file(const fs::path& path) {
 
 }  // namespace
 
-std::string read_script(const fs::path& path) {
-  std::ifstream file(path, std::ios::binary);
+std::string read_script(std::istream& file) {
   std::string text;
   char piece[1 << 14];
   while (text.size() <= SourceMap::most_bytes && file.read(piece, sizeof piece).gcount() > 0)
     text.append(piece, file.gcount());
+  return text;
+}
+
+std::string read_script(const fs::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::string text = read_script(file);
   if (!file.is_open() || file.bad())
     throw Error("cannot read '{}': {}", path.string(), std::generic_category().message(errno));
   return text;
@@ -73,11 +77,11 @@ Module* Modules::named(std::string_view path) {
   return found && found->path == path ? found : nullptr;
 }
 
-Module& Modules::add(std::string name, std::string text, bool is_bundled) {
+Module& Modules::add(std::string name, std::string text, bool is_bundled, Dialect dialect) {
   fingerprint_ = 31 * fingerprint_ + std::hash<std::string>()(text);
   SourceFile& file = source_map().add(std::move(name), std::move(text));
   file.is_bundled = is_bundled;
-  Module& module = modules_.emplace_back(Module{.path = file.name, .syntax = parse(file)});
+  Module& module = modules_.emplace_back(Module{.path = file.name, .syntax = parse(file, dialect)});
   for (const ast::Function& syntax : module.syntax.functions) {
     const auto [entry, is_new] = module.functions.try_emplace(syntax.name, Function{&syntax, &module});
     if (!is_new)
@@ -125,6 +129,19 @@ void Modules::load_imports() {
 Module& Modules::load_main(std::string name, std::string text) {
   Module& module = add(std::move(name), std::move(text), false);
   load_imports();
+  return module;
+}
+
+Module& Modules::load_entry(std::string name, std::string text, Dialect dialect, const Module& earlier) {
+  imported_ = modules_.size();
+  by_file_.clear();
+  by_library_name_.clear();
+  libraries_.clear();
+  Module& module = add(std::move(name), std::move(text), false, dialect);
+  load_imports();
+  for (const auto& entry : earlier.functions)
+    module.functions.try_emplace(entry.first, Function{entry.second.syntax, &module});
+  module.aliases.insert(earlier.aliases.begin(), earlier.aliases.end());
   return module;
 }
 

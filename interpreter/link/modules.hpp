@@ -8,11 +8,13 @@
 #include <vector>
 
 #include "interpreter/program/function.hpp"
+#include "interpreter/syntax/parser.hpp"
 
 namespace hoplop {
 
 // The whole text of a script. Throws an Error that names the file and the cause.
 std::string read_script(const std::filesystem::path& path);
+std::string read_script(std::istream& file);
 
 // The folder with Hoplop's own library, algorithms and examples. It is found from the place of the program.
 std::filesystem::path bundled_scripts();
@@ -26,6 +28,9 @@ class Modules {
   explicit Modules(std::vector<std::filesystem::path> library_folders) : folders_(std::move(library_folders)) {}
 
   Module& load_main(std::string name, std::string text);
+  // One of the prompt's many main scripts. It also has those functions and name spaces of `earlier` that it does not
+  // define anew. Any file that it asks for is read again.
+  Module& load_entry(std::string name, std::string text, Dialect dialect, const Module& earlier);
 
   // The file builtin/NAME.dml; null if there is none.
   Module* library(std::string_view name);
@@ -45,7 +50,7 @@ class Modules {
  private:
   const std::vector<std::filesystem::path>& folders();
   std::optional<std::filesystem::path> search(const std::filesystem::path& wanted);
-  Module& add(std::string name, std::string text, bool is_bundled);
+  Module& add(std::string name, std::string text, bool is_bundled, Dialect dialect = Dialect::Script);
   bool is_bundled(const std::filesystem::path& path);
   Module& open(const std::filesystem::path& path);
   void load_imports();

@@ -57,7 +57,7 @@ const Token& ExpressionParser::expect(Token::Is is, std::string_view wanted) {
 
 void ExpressionParser::refuse(std::string_view wanted) const {
   const Token& token = peek();
-  if (token.is == Token::Is::End) throw Error(token.where, "expected {}, but the file ends", wanted);
+  if (token.is == Token::Is::End) throw UnfinishedText(token.where, "expected {}, but the file ends", wanted);
   if (token.is == Token::Is::String) throw Error(token.where, "expected {}, but found a string", wanted);
   const bool reserved = token.is == Token::Is::Fixed && is_identifier(token.text);
   const std::string_view hint = token == ":"    ? "; a range is only for loops and indexes, so use seq(a, b)"

@@ -17,6 +17,7 @@ class ExpressionParser {
 
   const Token& peek(std::size_t ahead = 0) const { return tokens_[std::min(next_ + ahead, tokens_.size() - 1)]; }
   const Token& take() { return tokens_[next_ + 1 < tokens_.size() ? next_++ : next_]; }
+  void go_back_to(const Token& token) { next_ = &token - tokens_.data(); }
   bool accept(std::string_view fixed);
   const Token& expect(std::string_view fixed);
   const Token& expect(Token::Is is, std::string_view wanted);

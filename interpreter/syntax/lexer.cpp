@@ -62,7 +62,7 @@ class Lexer {
         at_ = std::min(text_.find_first_of("\r\n", at_), text_.size());
       } else if (peek() == '/' && peek(1) == '*') {
         const std::size_t close = text_.find("*/", at_ + 2);
-        if (close == std::string_view::npos) throw Error(file_.at(at_), "this comment is never closed");
+        if (close == std::string_view::npos) throw UnfinishedText(file_.at(at_), "this comment is never closed");
         at_ = close + 2;
       } else {
         return;
@@ -126,7 +126,7 @@ class Lexer {
         throw Error(file_.at(at_), R"(unknown escape in a string; the known ones are \b \t \n \f \r \" \' and \\)");
       ++at_;
     }
-    if (at_ == text_.size()) throw Error(file_.at(start_), "this string is never closed");
+    if (at_ == text_.size()) throw UnfinishedText(file_.at(start_), "this string is never closed");
     ++at_;
     return Token::Is::String;
   }

@@ -23,6 +23,11 @@ struct Token {
   bool operator==(std::string_view fixed) const { return is == Is::Fixed && text == fixed; }
 };
 
+// A syntax error that more text could mend.
+struct UnfinishedText : Error {
+  using Error::Error;
+};
+
 // The last token is an End.
 std::vector<Token> tokenize(const SourceFile& file);
 

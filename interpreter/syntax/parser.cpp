@@ -23,7 +23,7 @@ class Parser : ExpressionParser {
  public:
   explicit Parser(SourceFile& file) : ExpressionParser(file), file_(file) {}
 
-  ast::File parse_file() {
+  ast::File parse_file(Dialect dialect) {
     ast::File result{.top_level = {.where = file_.at(0)}};
     std::filesystem::path folder;
     for (skip_semicolons(); peek().is != Token::Is::End; skip_semicolons()) {
@@ -35,7 +35,7 @@ class Parser : ExpressionParser {
       else if (at_definition())
         result.functions.push_back(parse_function());
       else
-        result.top_level.body.push_back(parse_statement());
+        result.top_level.body.push_back(dialect == Dialect::Prompt ? parse_prompt_statement() : parse_statement());
     }
     return result;
   }
@@ -121,7 +121,7 @@ class Parser : ExpressionParser {
     const Location open = peek().where;
     if (accept("{")) {
       for (skip_semicolons(); !accept("}"); skip_semicolons()) {
-        if (peek().is == Token::Is::End) throw Error(open, "this '{{' is never closed");
+        if (peek().is == Token::Is::End) throw UnfinishedText(open, "this '{{' is never closed");
         body.push_back(parse_statement());
       }
     } else if (peek() != ";") {
@@ -164,6 +164,19 @@ class Parser : ExpressionParser {
       statement.values.push_back(parse_expression());
     }
     return statement;
+  }
+
+  Statement parse_prompt_statement() {
+    const Token& first = peek();
+    if (first == "else")
+      throw Error(first.where, "at the prompt, 'else' must stand on the line on which its 'if' ends");
+    if (first == "if" || first == "while" || first == "for" || first == "parfor" || first.assigned_to)
+      return parse_statement();
+    Statement statement{.where = first.where};
+    statement.values.push_back(parse_expression());
+    if (!is_assignment(peek()) && peek() != "+=" && !peek().assigned_to) return statement;
+    go_back_to(first);
+    return parse_statement();
   }
 
   bool at_loop_exit() const {
@@ -248,6 +261,6 @@ class Parser : ExpressionParser {
 
 }  // namespace
 
-ast::File parse(SourceFile& file) { return Parser(file).parse_file(); }
+ast::File parse(SourceFile& file, Dialect dialect) { return Parser(file).parse_file(dialect); }
 
 }  // namespace hoplop

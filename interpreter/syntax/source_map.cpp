@@ -2,20 +2,12 @@
 
 #include <algorithm>
 
+#include "runtime/text/characters.hpp"
+
 namespace hoplop {
 namespace {
 
 constexpr std::uint32_t first_inlined = std::uint32_t{1} << 31;
-
-bool starts_character(char byte) { return (byte & 0xC0) != 0x80; }
-
-// Control characters could upset the terminal.
-std::string printable(std::string_view text) {
-  std::string result(text);
-  std::ranges::replace_if(
-      result, [](unsigned char c) { return (c < ' ' && c != '\t') || c == 0x7F; }, '?');
-  return result;
-}
 
 }  // namespace
 

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "runtime/base/error.hpp"
+#include "runtime/text/characters.hpp"
 #include "runtime/text/decimal.hpp"
 #include "runtime/text/number_text.hpp"
 
@@ -66,8 +67,6 @@ Field take_field(std::string_view& text) {
 [[noreturn]] void refuse(const Field& field, std::string_view wanted, const Value& value) {
   throw Error("'{}' in the format of print needs {}, but it got {}", field.spelling, wanted, describe(value));
 }
-
-bool starts_character(char byte) { return (byte & 0xC0) != 0x80; }
 
 std::string cut_to_precision(std::string text, const Field& field) {
   int characters = 0;

@@ -183,7 +183,6 @@ TEST_CASE("a variable is given up after its last use") {
 
 TEST_CASE("a bad command line names the option at fault") {
   const std::pair<std::vector<std::string>, const char*> faults[] = {
-      {{}, "no script"},
       {{"a.dml", "-s", "x = 1"}, "only one script"},
       {{"a.dml", "-treads", "2"}, "unknown option -treads; did you mean 'threads'?"},
       {{"a.dml", "-threads", "0"}, "-threads needs an integer from 1"},
