@@ -27,13 +27,16 @@ std::string describe_hop(const Dag& dag, const Hop& hop, const std::vector<std::
 
 }  // namespace
 
+std::string describe_shape(const Facts& facts) {
+  return fmt::format("{} x {}", describe_size(facts.rows, facts.most_rows), describe_size(facts.cols, facts.most_cols));
+}
+
 std::string describe(const Facts& facts) {
   constexpr std::array names = {"any",    "nothing", "scalar", "number", "boolean", "integer",
                                 "double", "string",  "matrix", "frame",  "list"};
   std::string text = names[static_cast<std::size_t>(facts.type)];
   if (!facts.is_matrix()) return text;
-  text +=
-      fmt::format(" {} x {}", describe_size(facts.rows, facts.most_rows), describe_size(facts.cols, facts.most_cols));
+  text += " " + describe_shape(facts);
   if (facts.sparse) text += ", sparse";
   if (facts.sparse && facts.nonzeros >= 0) text += fmt::format(", nnz <= {:.0f}", facts.nonzeros);
   return facts.remote ? text + ", distributed" : text;

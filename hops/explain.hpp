@@ -6,6 +6,9 @@
 
 namespace hoplop::hops {
 
+// "1000 x <=20"
+std::string describe_shape(const Facts& facts);
+
 // "matrix 1000 x 20, sparse, at most 150 non-zeros"
 std::string describe(const Facts& facts);
 

@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <mutex>
+
 #include "hops/explain.hpp"
 #include "lops/job.hpp"
 #include "lops/settings.hpp"
+#include "lops/statistics.hpp"
 #include "runtime/text/output.hpp"
 
 namespace hoplop::lops {
@@ -83,15 +86,28 @@ std::string describe_part(const PlanPart& part, std::string_view qualifier, cons
   return text;
 }
 
+std::mutex records_mutex;
+std::vector<PlanRecord> records;
+
 }  // namespace
+
+std::span<const PlanRecord> recorded_plans() { return records; }
 
 void explain_plan(const hops::Block& block, std::pair<std::size_t, std::size_t> statements, PlanPart once,
                   PlanPart body) {
+  const Location from = block.statements[statements.first].terms.back().where;
+  const Location to = block.statements[statements.second - 1].terms.back().where;
+  if (is_profiling) {
+    const std::lock_guard lock(records_mutex);
+    records.push_back({from,
+                       to,
+                       {once.list.lops, once.list.constants},
+                       {body.list.lops, body.list.constants},
+                       body.dag.rules_fired,
+                       block.variable_names});
+  }
   if (!settings().explain_hops && !settings().explain_lops) return;
-  const auto place_of = [&](std::size_t statement) {
-    return settings().describe_location(block.statements[statement].terms.back().where);
-  };
-  const std::string first = place_of(statements.first), last = place_of(statements.second - 1);
+  const std::string first = settings().describe_location(from), last = settings().describe_location(to);
   std::string text = first == last ? fmt::format("PLAN {}\n", first) : fmt::format("PLAN {} to {}\n", first, last);
   if (!body.dag.rules_fired.empty()) text += fmt::format("  rules: {}\n", fmt::join(body.dag.rules_fired, ", "));
   write_output(text + describe_part(once, ", once for the loop", *block.variable_names) +

@@ -100,12 +100,16 @@ lops::ExecMode parse_exec(const std::string& given) {
   throw Error("-exec needs singlenode, hybrid or mpi, not '{}'", given);
 }
 
-void choose_explanation(const std::string& given, lops::Settings& settings) {
+void choose_explanation(const std::string& given, Options& options) {
   const std::string level = boost::to_lower_copy(given);
+  options.explain_as_dot = level == "dot";
+  if (options.explain_as_dot) return;
+  lops::Settings& settings = options.settings;
   const bool both = level.empty() || level == "codegen" || level == "codegen_recompile";
   settings.explain_hops = both || level == "hops" || level == "recompile_hops";
   settings.explain_lops = both || level == "runtime" || level == "recompile_runtime";
-  if (!settings.explain_hops && !settings.explain_lops) throw Error("-explain takes hops or runtime, not '{}'", given);
+  if (!settings.explain_hops && !settings.explain_lops)
+    throw Error("-explain takes hops, runtime or dot, not '{}'", given);
 }
 
 std::vector<std::filesystem::path> library_folders(const Given& given) {
@@ -144,12 +148,13 @@ void choose_engine(const Given& given, Options& options) {
   if (const auto size = given.one("memory")) options.memory_bytes = parse_size(*size);
   options.scratch_folder = given.one("scratch").value_or("");
   if (const auto size = given.integer("blocksize", 1, largest)) settings.block_size = *size;
-  if (given.has("explain")) choose_explanation(given.one("explain").value_or(""), settings);
+  if (given.has("explain")) choose_explanation(given.one("explain").value_or(""), options);
   options.threads = given.integer("threads", 1, most_threads);
   settings.optimize = given.integer("optlevel", 0, 9) != 0;
   settings.collect_statistics = given.has("stats");
   options.costliest_operations = given.integer("stats", 0, largest).value_or(options.costliest_operations);
   options.report_memory = given.has("mem");
+  options.report_page = given.one("report");
 }
 
 }  // namespace

@@ -25,6 +25,8 @@ struct Options {
   std::string scratch_folder;     // Empty for the default.
   int costliest_operations = 10;  // In the report of -stats.
   bool report_memory = false;
+  std::optional<std::string> report_page;
+  bool explain_as_dot = false;
   std::vector<std::string> notes;  // On what was asked for and will not happen.
 };
 

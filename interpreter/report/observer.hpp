@@ -3,11 +3,15 @@
 #include <chrono>
 
 #include "interpreter/cli/options.hpp"
+#include "runtime/io/descriptor.hpp"
 
 namespace hoplop::report {
 
 // On every rank, before anything is planned.
 void prepare_process(const Options& options);
+
+// Throws unless the page of -report can be written there without loss.
+void check_page_path(const std::string& path);
 
 // Gives the reports that the options ask for. It is made on the driver, before the script is compiled.
 class Observer {
@@ -18,11 +22,13 @@ class Observer {
   void observe(FunctionRef<void()> run);
 
  private:
-  void report() const;
+  void report(std::string_view failure) const;
+  void report_failed_run(std::string_view failure) const;
 
   const Options& options_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   double seconds_compiling_ = 0;
+  io::Descriptor graph_output_;  // With -explain dot: the real stdout, which gets nothing but the graph.
 };
 
 }  // namespace hoplop::report

@@ -65,9 +65,8 @@ std::string line_table(const Summary& summary, std::span<const LineRow> rows) {
 
 std::string cluster_text(const Summary& summary) {
   const lops::ClusterProfile& cluster = *summary.cluster;
-  double bytes_sent = 0, seconds_waited = 0, peak_bytes = 0;
+  double seconds_waited = 0, peak_bytes = 0;
   for (const lops::RankProfile& rank : cluster.ranks) {
-    bytes_sent += rank.bytes_sent;
     seconds_waited += rank.seconds_waited / static_cast<double>(cluster.ranks.size());
     peak_bytes = std::max(peak_bytes, rank.peak_bytes);
   }
@@ -77,8 +76,8 @@ std::string cluster_text(const Summary& summary) {
       "Bytes sent: {:.0f}\nBytes collected: {:.0f}\nImbalance: {:.2f} (the busiest rank, {}, over the mean)\n"
       "Waiting for other ranks: {:.4f} s on average\nPeak memory of any rank: {}\n\n{:>9}  method or movement\n",
       cluster.ranks.size(), thread_count(), thread_count() == 1 ? "" : "s", cluster.jobs, cluster.collectives,
-      cluster.status_checks, bytes_sent, cluster.bytes_collected, summary.imbalance(), busiest - cluster.ranks.begin(),
-      seconds_waited, describe_bytes(peak_bytes), "uses");
+      cluster.status_checks, summary.bytes_sent(), cluster.bytes_collected, summary.imbalance(),
+      busiest - cluster.ranks.begin(), seconds_waited, describe_bytes(peak_bytes), "uses");
   for (const auto& [name, uses] : cluster.uses) text += fmt::format("{:9}  {}\n", uses, name);
   return text;
 }

@@ -89,8 +89,12 @@ std::vector<LineRow> line_rows(const lops::Profile& profile) {
 
 }  // namespace
 
-std::string OperatorRow::where() const {
-  return last_line > first.number ? fmt::format("{}-{}", describe(first), last_line) : describe(first);
+std::string OperatorRow::where() const { return describe(first, last_line); }
+
+double Summary::bytes_sent() const {
+  double bytes = 0;
+  for (const lops::RankProfile& rank : cluster->ranks) bytes += rank.bytes_sent;
+  return bytes;
 }
 
 double Summary::imbalance() const {
@@ -133,7 +137,10 @@ std::string short_name(const SourceFile& file) {
   return excerpt(is_cut ? (path.parent_path().filename() / path.filename()).string() : file.name, longest);
 }
 
-std::string describe(const SourceLine& line) { return fmt::format("{}:{}", short_name(*line.file), line.number); }
+std::string describe(const SourceLine& line, std::size_t last_line) {
+  const std::string first = fmt::format("{}:{}", short_name(*line.file), line.number);
+  return last_line > line.number ? fmt::format("{}-{}", first, last_line) : first;
+}
 
 std::string describe_flops(double flops) {
   std::string text = describe_bytes(flops);

@@ -46,6 +46,7 @@ struct Summary {
   double percent(double seconds) const { return profile.seconds > 0 ? 100 * seconds / profile.seconds : 0; }
   // The working time of the busiest rank over the mean.
   double imbalance() const;
+  double bytes_sent() const;
 };
 
 // On every rank, before anything is planned.
@@ -56,7 +57,8 @@ Summary summarize(double seconds_compiling);
 
 // "fit.dml". Of a long path, or one in the bundled library, only the last two parts: "builtin/lm.dml".
 std::string short_name(const SourceFile& file);
-std::string describe(const SourceLine& line);
+// "fit.dml:9", or with a later last line "fit.dml:9-12".
+std::string describe(const SourceLine& line, std::size_t last_line = 0);
 
 // "1.5 GFLOP"
 std::string describe_flops(double flops);

@@ -101,6 +101,8 @@ std::optional<std::string> foreign_entry(const std::string& folder, bool may_be_
 }
 
 void require_replaceable(const std::string& path) {
+  const std::string name = fs::path(path).filename();
+  if (name.empty() || name == "." || name == "..") fail_to("write", path, EISDIR);
   if (is_folder(path + ".mtd")) throw Error("cannot write {0}: {0}.mtd is a folder", path);
   if (!is_folder(path)) return;
   if (const auto foreign = foreign_entry(path, status_of(path + ".mtd") || status_of(waiting_mtd(path, path))))
@@ -141,9 +143,18 @@ bool is_stream(const std::string& path) {
   return stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
 }
 
+void check_writable(const std::string& given_path) {
+  const std::string path = without_final_slashes(given_path);
+  std::string changed = path;  // The stream, or the folder that would get a new entry.
+  if (!is_stream(path)) {
+    require_replaceable(path);
+    if (!status_of(path) && errno != ENOENT) fail_to("write", path);
+    for (changed = folder_of(path); !status_of(changed) && changed != ".";) changed = folder_of(changed);
+  }
+  if (access(changed.c_str(), W_OK) != 0) fail_to("write", path);
+}
+
 StagedOutput::StagedOutput(const std::string& path) : path_(path) {
-  const std::string name = fs::path(path).filename();
-  if (name.empty() || name == "." || name == "..") fail_to("write", path, EISDIR);
   require_replaceable(path);
   std::error_code fault;
   fs::create_directories(folder_of(path), fault);

@@ -30,6 +30,9 @@ class FoundData {
 // Whether the path is a device or a pipe, such as /dev/stdout, which is written to and never replaced.
 bool is_stream(const std::string& path);
 
+// Throws the Error that writing to this path would meet, as far as that can be told without changing anything.
+void check_writable(const std::string& path);
+
 class StagedOutput {
  public:
   // Makes missing folders. Throws if the path is a folder that holds anything but a data set.
