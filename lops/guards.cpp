@@ -54,39 +54,39 @@ Index digest_of(const List& list) {
   return static_cast<Index>(digest);
 }
 
-}  // namespace
-
-Guards::Guards(const hops::Dag& dag, std::span<const hops::Slot> read, const Value* frame, Assumes assumes)
-    : assumes_(assumes) {
-  for (const hops::Slot slot : read) {
-    kinds_.push_back({slot, frame[slot].kind()});
-    if (frame[slot].is_matrix() && assumes != Assumes::KindsOnly) sizes_.push_back({slot, size_of(frame[slot])});
-  }
-  if (assumes != Assumes::Formats)
-    for (const hops::Slot slot : size_sources(dag)) sizes_.push_back({slot, size_of(frame[slot])});
-}
-
-Guards::Size Guards::size_of(const Value& value) const {
+Guards::Size size_of(const Value& value, Assumes assumes) {
   if (value.kind() == Kind::List) return {digest_of(value.as<List>())};
   // Coarsely, as such a number is often a loop counter.
   if (value.is_number()) return {size_class(std::max<Index>(truncate_to_integer(value.number()), 2)) / 2};
   if (!value.is_matrix()) return {};
-  const auto seen = [&](Index size) {
-    return assumes_ == Assumes::Shapes ? size : assumes_ == Assumes::SizeClasses ? size_class(size) : 0;
-  };
+  const bool exact = assumes == Assumes::Shapes;
+  const auto seen = [&](Index size) { return exact ? size : assumes == Assumes::SizeClasses ? size_class(size) : 0; };
   const Matrix& x = value.matrix();
-  return {seen(x.rows()), seen(x.cols()), x.is_remote() ? x.remote().is_sparse() : x.is_sparse(), x.is_remote()};
+  return {seen(x.rows()), seen(x.cols()), x.is_remote() ? x.remote().is_sparse() : x.is_sparse(), x.is_remote(), exact};
 }
 
-bool Guards::sizes_hold(const Value* frame, bool of_matrices_too) const {
-  return std::all_of(sizes_.begin(), sizes_.end(), [&](const SizeGuard& guard) {
-    return (!of_matrices_too && frame[guard.slot].is_matrix()) || size_of(frame[guard.slot]) == guard.size;
-  });
+}  // namespace
+
+Guards::Guards(const hops::Dag& dag, std::span<const hops::Slot> read, const Value* frame, Assumes assumes) {
+  const auto watch_size = [&](hops::Slot slot) { sizes_.push_back({slot, assumes, size_of(frame[slot], assumes)}); };
+  for (const hops::Slot slot : read) {
+    kinds_.push_back({slot, frame[slot].kind()});
+    if (frame[slot].is_matrix() && assumes != Assumes::KindsOnly) watch_size(slot);
+  }
+  if (assumes != Assumes::Formats) std::ranges::for_each(size_sources(dag), watch_size);
+}
+
+bool Guards::SizeGuard::holds(const Value* frame) const { return size_of(frame[slot], assumes) == size; }
+
+bool Guards::hold(const Value* frame) const {
+  return hold_but_for_matrices(frame) &&
+         std::ranges::all_of(sizes_, [&](const SizeGuard& guard) { return guard.holds(frame); });
 }
 
 bool Guards::hold_but_for_matrices(const Value* frame) const {
   const auto same_kind = [&](const KindGuard& guard) { return frame[guard.slot].kind() == guard.kind; };
-  return std::all_of(kinds_.begin(), kinds_.end(), same_kind) && sizes_hold(frame, false);
+  const auto same_size = [&](const SizeGuard& guard) { return frame[guard.slot].is_matrix() || guard.holds(frame); };
+  return std::ranges::all_of(kinds_, same_kind) && std::ranges::all_of(sizes_, same_size);
 }
 
 }  // namespace hoplop::lops

@@ -12,38 +12,37 @@ enum class Assumes : std::uint8_t { Shapes, SizeClasses, Formats, KindsOnly };
 // What must hold of the variables for a plan to be run again.
 class Guards {
  public:
-  Guards() = default;
-  // For a DAG that was built from the variables `read` of `frame`.
-  Guards(const hops::Dag& dag, std::span<const hops::Slot> read, const Value* frame, Assumes assumes);
-
-  bool hold(const Value* frame) const {
-    for (const KindGuard& guard : kinds_)
-      if (frame[guard.slot].kind() != guard.kind) return false;
-    return sizes_.empty() || sizes_hold(frame, true);
-  }
-
-  // Whether only the matrices have changed.
-  bool hold_but_for_matrices(const Value* frame) const;
-
- private:
   struct KindGuard {
     hops::Slot slot;
     Kind kind;
   };
   struct Size {
     Index rows = 0, cols = 0;
-    bool sparse = false, remote = false;
+    bool sparse = false, remote = false, exact = false;
     bool operator==(const Size&) const = default;
   };
   struct SizeGuard {
     hops::Slot slot;
+    Assumes assumes;
     Size size;
+
+    bool holds(const Value* frame) const;
+    // Whether it asks for just a dense matrix of `size.rows` x `size.cols`.
+    bool is_dense_shape() const { return size.exact && !size.sparse && !size.remote; }
   };
 
-  Size size_of(const Value& value) const;
-  bool sizes_hold(const Value* frame, bool of_matrices_too) const;
+  Guards() = default;
+  // For a DAG that was built from the variables `read` of `frame`.
+  Guards(const hops::Dag& dag, std::span<const hops::Slot> read, const Value* frame, Assumes assumes);
 
-  Assumes assumes_ = Assumes::KindsOnly;
+  std::span<const KindGuard> kinds() const { return kinds_; }
+  std::span<const SizeGuard> sizes() const { return sizes_; }
+
+  bool hold(const Value* frame) const;
+  // Whether only the matrices have changed.
+  bool hold_but_for_matrices(const Value* frame) const;
+
+ private:
   std::vector<KindGuard> kinds_;
   std::vector<SizeGuard> sizes_;
 };

@@ -23,6 +23,7 @@ struct Operand {
 struct Registers {
   Value* spaces[4];  // By Operand::In.
 
+  Value*& space(Operand::In in) { return spaces[static_cast<int>(in)]; }
   Value& operator[](Operand operand) const { return spaces[static_cast<int>(operand.in)][operand.index]; }
   Value fetch(Operand operand) const {
     return operand.last_use ? std::move((*this)[operand]) : Value((*this)[operand]);

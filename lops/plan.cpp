@@ -61,28 +61,19 @@ Plan::Plan(const hops::Block& block, std::size_t begin, const Value* frame, Assu
   const hops::Dag once = optimize && loop_memo_ != hops::no_slot ? hops::hoist_invariants(dag) : hops::Dag{};
   hoisted_count_ = once.writes.size();
   Placement place;
-  once_ = Code(place(lower(once, Operand::In::Hoisted, {}, optimize)));
-  body_ = Code(place(lower(dag, Operand::In::Variable, segment.spent, optimize)));
+  once_ = place(lower(once, Operand::In::Hoisted, {}, optimize));
+  body_ = place(lower(dag, Operand::In::Variable, segment.spent, optimize, once_.constants));
   unread_ = never_read(dag, segment.spent);
   std::erase_if(unread_, [&](hops::Slot slot) { return frame[slot].is_number(); });
-  is_plain_ = unread_.empty() && once_.empty();
-  explain_plan(block, {begin, end_}, {once, once_.list()}, {dag, body_.list()});
+  explain_plan(block, {begin, end_}, {once, once_}, {dag, body_});
 }
 
-Value* Plan::hoisted_values(Value* frame) const {
+Plan::Invariants Plan::invariants(Value* frame) const {
   if (frame[loop_memo_].is_none()) frame[loop_memo_] = LoopMemo();
   auto& entries = frame[loop_memo_].as_mutable<LoopMemo>().entries;
   for (auto& [plan, values] : entries)
-    if (plan == this) return values.data();
-  std::vector<Value> values(hoisted_count_);
-  once_.run(frame, values.data());
-  return entries.emplace_back(this, std::move(values)).second.data();
-}
-
-void Plan::run_with_preparations(Value* frame) const {
-  Value* hoisted = once_.empty() ? nullptr : hoisted_values(frame);
-  for (const hops::Slot slot : unread_) frame[slot] = {};
-  body_.run(frame, hoisted);
+    if (plan == this) return {values.data(), false};
+  return {entries.emplace_back(this, hoisted_count_).second.data(), true};
 }
 
 }  // namespace hoplop::lops

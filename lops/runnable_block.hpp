@@ -1,32 +1,26 @@
 #pragma once
 
-#include <atomic>
-#include <memory>
+#include <list>
+#include <map>
 
-#include "hops/block.hpp"
+#include "lops/plan.hpp"
 
 namespace hoplop::lops {
 
-// A block together with the plans made for it so far. Several threads may run it at once, each on its own frame.
+// A block together with the plans made for it so far.
 class RunnableBlock {
  public:
-  explicit RunnableBlock(hops::Block block);
-  RunnableBlock(const RunnableBlock&) = delete;
-  ~RunnableBlock();
+  explicit RunnableBlock(hops::Block block) : block_(std::move(block)) {}
 
   const hops::Block& block() const { return block_; }
 
-  // Throws an Error with the location of the term at fault, which includes reading a variable that is not set.
-  void run(Value* frame) const;
+  // A plan for the statements from `begin` on whose guards hold. Only one thread at a time may ask.
+  // Throws an Error if the first statement reads a variable that is not set.
+  const Plan& plan_for(std::size_t begin, const Value* frame) const;
 
  private:
-  struct CachedPlan;
-
-  const CachedPlan* add_plan(std::size_t begin, const Value* frame) const;
-
   hops::Block block_;
-  // For each statement, the newest of the plans that start there.
-  mutable std::vector<std::atomic<const CachedPlan*>> plans_;
+  mutable std::map<std::size_t, std::list<Plan>> plans_;  // By their first statement, the newest first.
 };
 
 }  // namespace hoplop::lops

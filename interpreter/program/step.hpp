@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "interpreter/code/routes.hpp"
 #include "interpreter/program/parfor_plan.hpp"
 #include "lops/runnable_block.hpp"
 
@@ -63,6 +64,7 @@ enum class Exit : std::uint8_t {
 // A basic block of a function: straight-line statements, and then one piece of control.
 struct Step {
   std::unique_ptr<const lops::RunnableBlock> block;  // Null if there are no statements.
+  std::unique_ptr<Routes> routes = std::make_unique<Routes>();
   Exit exit = Exit::Jump;
   Slot loop_state = no_slot;  // The first of three slots: the current value, the last one, and the increment.
   std::array<Edge, 2> edges;

@@ -75,10 +75,11 @@ class Matrix {
 
   // Dense cells that may be written: converts or copies first if it must. Call it once, outside the loop.
   double* mutable_cells() {
-    if (!is_dense() || !(body_->writes_through || owns_cells())) make_writable();
+    if (!is_writable()) make_writable();
     body_->forget_summaries();
     return body_->cells.data();
   }
+  bool is_writable() const { return is_dense() && (body_->writes_through || owns_cells()); }
   // Whether the cells are dense and no other value sees them, so that a result may overwrite them.
   bool owns_cells() const { return is_dense() && body_->has_one_owner() && !body_->cells.is_shared(); }
 

@@ -27,10 +27,16 @@ struct Factor {
   }
 };
 
+bool is_diagonal(const Matrix& sparse) {
+  if (sparse.rows() != sparse.cols() || sparse.stored_cells() > sparse.rows()) return false;
+  for (Index r = 0; r < sparse.rows(); ++r)
+    if (const SparseRow row = sparse.csr().row(r); row.size > 1 || (row.size == 1 && row.columns[0] != r)) return false;
+  return true;
+}
+
 Matrix skipping_zeros(const Factor& a, const Factor& b) {
-  const bool is_very_sparse = b.matrix.stored_cells() <= b.rows() + b.cols();
-  if (a.matrix.is_dense() && !a.flipped && a.rows() > 1 && is_very_sparse)
-    return dense_by_sparse_product(a.matrix, b.written_out().sparse());
+  if (a.matrix.is_dense() && is_diagonal(b.matrix))
+    return cellwise(CellOp::Multiply, a.written_out(), aggregate(Aggregation::Sum, Margin::Cols, b.matrix));
   if (a.matrix.is_dense()) return transpose(skipping_zeros(b.transposed(), a.transposed()));
   return a.flipped ? sparse_cross_product(a.matrix, b.written_out()) : sparse_product(a.matrix, b.written_out());
 }

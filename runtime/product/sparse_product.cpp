@@ -116,18 +116,6 @@ Matrix sparse_product(const Matrix& a, const Matrix& b) {
   return result;
 }
 
-Matrix dense_by_sparse_product(const Matrix& a, const Matrix& b) {
-  Matrix result = Matrix::uninitialized(a.rows(), b.cols());
-  double* out = result.mutable_cells();
-  parallel_for(a.rows(), grain_for(b.stored_cells() + b.rows() + b.cols()), [&](Extent rows) {
-    for (Index r = rows.begin; r < rows.end; ++r) {
-      std::fill_n(out + r * b.cols(), b.cols(), 0.0);
-      add_sparse_cross_product(b.csr(), {0, b.rows()}, {a.row(r), a.cols(), 1, 1}, out + r * b.cols());
-    }
-  });
-  return result;
-}
-
 void sample_sparse_product(const Csr& pattern, Extent rows, const Matrix& a, const Matrix& b, double* out) {
   double* sums = RowAccumulator::of_this_thread(b.cols()).sums.data();
   for (Index r = rows.begin; r < rows.end; ++r) {

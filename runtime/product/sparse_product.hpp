@@ -4,14 +4,10 @@
 
 namespace hoplop::kernels {
 
-// Products with a sparse factor, which is `a` unless the name says otherwise. They skip its zeros, whatever those
-// would have met in the other factor.
+// Products with a sparse `a`. They skip its zeros, whatever those would have met in `b`.
 
 // a %*% b, with b in either format.
 Matrix sparse_product(const Matrix& a, const Matrix& b);
-
-// Row by row, which beats going through the transposes if `b` has few non-zeros for its size.
-Matrix dense_by_sparse_product(const Matrix& a, const Matrix& b);
 
 // The cells of a %*% b, both sparse, at the places in some rows of `pattern`. `out` is indexed like its non-zeros.
 void sample_sparse_product(const Csr& pattern, Extent rows, const Matrix& a, const Matrix& b, double* out);

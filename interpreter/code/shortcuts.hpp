@@ -1,25 +1,14 @@
+#pragma once
+
 #include <functional>
 
-#include "lops/instructions.hpp"
-#include "lops/run_lop.hpp"
-#include "runtime/base/budget.hpp"
+#include "interpreter/code/instruction.hpp"
 
-// The control program's inner loop. Each shortcut returns false, having changed nothing, where it does not apply.
-namespace hoplop::lops {
-namespace {
+// What the executor does without a kernel. Each shortcut returns false, having changed nothing, where it does not apply.
+namespace hoplop::shortcuts {
 
+using lops::Registers;
 using Opcode = Instruction::Opcode;
-
-// Kernels never run plans, so one set of temporaries serves all plans of a thread.
-thread_local Value* temporaries = nullptr;
-thread_local std::int32_t temporary_count = 0;
-
-[[gnu::noinline]] void grow_temporaries(std::int32_t count) {
-  static thread_local std::vector<Value> storage;
-  storage.resize(count);
-  temporaries = storage.data();
-  temporary_count = count;
-}
 
 struct Operands {
   Value& out;
@@ -79,21 +68,22 @@ struct Operands {
   return r < rows && c < cols ? static_cast<Index>(r * cols + c) : -1;
 }
 
-bool set_cell(const Instruction& instruction, const Registers& registers) {
+[[gnu::always_inline]] inline bool set_cell(const Instruction& instruction, const Registers& registers) {
   Value &x = registers[instruction.a], &out = registers[instruction.out];
   const Value& cell = registers[instruction.b];
   const Index offset = offset_of(x, registers[instruction.c], registers[instruction.d]);
-  if (offset < 0 || !cell.is_number()) return false;
+  if (offset < 0 || !cell.is_number() || !x.matrix().is_writable()) return false;
   x.matrix().mutable_cells()[offset] = cell.number();
   x.matrix().expect_writes();
   if (&out != &x) out = std::move(x);
   return true;
 }
 
-[[gnu::always_inline]] inline bool take_shortcut(const Instruction& instruction, const Registers& registers) {
+template <Opcode opcode>
+[[gnu::always_inline]] inline bool take(const Instruction& instruction, const Registers& registers) {
   const Operands x{registers[instruction.out], registers[instruction.a], registers[instruction.b]};
   using Integer = std::int64_t;
-  switch (instruction.opcode) {
+  switch (opcode) {
     case Opcode::Copy:
       x.out = registers.fetch(instruction.a);
       return true;
@@ -153,36 +143,9 @@ bool set_cell(const Instruction& instruction, const Registers& registers) {
     }
     case Opcode::SetCell:
       return set_cell(instruction, registers);
-    case Opcode::Probe:
-      enter_site(instruction.site);
-      return true;
-    case Opcode::ProfiledCall:
-      run_at_site(instruction.site, *instruction.lop, registers);
-      return true;
     default:
       return false;
   }
 }
 
-}  // namespace
-
-void Code::run(Value* frame, Value* hoisted) const {
-  if (temporary_count < list_.temporaries) grow_temporaries(list_.temporaries);
-  // Constants are never the last use of anything, so they are only read.
-  const Registers registers{{frame, temporaries, const_cast<Value*>(list_.constants.data()), hoisted}};
-  const Instruction* next = instructions_.data();
-  try {
-    for (; next->opcode != Opcode::End; ++next)
-      if (next->opcode == Opcode::Call || !take_shortcut(*next, registers)) run_lop(*next->lop, registers);
-  } catch (Error& error) {
-    std::fill_n(temporaries, temporary_count, Value());
-    error.locate(next->lop->where);
-    throw;
-  } catch (const std::bad_alloc& failure) {
-    throw Error(next->lop->where, "{}", message_of(failure));
-  } catch (const std::length_error&) {
-    throw Error(next->lop->where, "out of memory");
-  }
-}
-
-}  // namespace hoplop::lops
+}  // namespace hoplop::shortcuts

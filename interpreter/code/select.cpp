@@ -1,12 +1,12 @@
-#include "lops/instructions.hpp"
-
 #include <algorithm>
 
+#include "interpreter/code/instruction.hpp"
 #include "runtime/cell/scalar.hpp"
 
-namespace hoplop::lops {
+namespace hoplop {
 namespace {
 
+using lops::Lop;
 using Opcode = Instruction::Opcode;
 
 Opcode opcode_for(CellOp op) {
@@ -68,29 +68,40 @@ Instruction instruction_for(const Lop& lop) {
   return instruction;
 }
 
-std::vector<Instruction> with_probes(const std::vector<Instruction>& plain) {
-  std::vector<Instruction> probed;
-  SiteId site = no_site;
-  for (const Instruction& instruction : plain) {
-    const Lop& lop = *instruction.lop;
-    if (instruction.opcode == Opcode::Call) {
-      probed.push_back({.opcode = Opcode::ProfiledCall, .site = site = add_site(lop), .lop = &lop});
-      continue;
-    }
-    if (const SiteId own = add_scalar_site(lop, site); own != site)
-      probed.push_back({.opcode = Opcode::Probe, .site = site = own, .lop = &lop});
-    probed.push_back(instruction);
+void add_probed(const Lop& lop, lops::SiteId& site, std::vector<Instruction>& code) {
+  const Instruction instruction = instruction_for(lop);
+  if (instruction.opcode == Opcode::Call) {
+    site = lops::add_site(lop);
+    return code.push_back({.opcode = Opcode::ProfiledCall, .site = site, .lop = &lop});
   }
-  return probed;
+  if (const lops::SiteId own = lops::add_scalar_site(lop, site); own != site)
+    code.push_back({.opcode = Opcode::Probe, .site = site = own, .lop = &lop});
+  code.push_back(instruction);
+}
+
+void add_lops(const lops::LopList& list, std::vector<Instruction>& code) {
+  lops::SiteId site = lops::no_site;
+  for (const Lop& lop : list.lops)
+    if (lops::is_profiling)
+      add_probed(lop, site, code);
+    else
+      code.push_back(instruction_for(lop));
 }
 
 }  // namespace
 
-Code::Code(LopList list) : list_(std::move(list)) {
-  instructions_.reserve(list_.lops.size() + 1);
-  for (const Lop& lop : list_.lops) instructions_.push_back(instruction_for(lop));
-  if (is_profiling) instructions_ = with_probes(instructions_);
-  instructions_.emplace_back();
+std::vector<Instruction> select_instructions(const lops::Plan& plan) {
+  std::vector<Instruction> code;
+  if (std::max(plan.once().temporaries, plan.body().temporaries) > usual_temporaries)
+    code.push_back({.opcode = Opcode::Reserve, .plan = &plan});
+  if (const std::size_t recall = code.size(); !plan.once().lops.empty()) {
+    code.push_back({.opcode = Opcode::Recall, .plan = &plan});
+    add_lops(plan.once(), code);
+    code[recall].skip = static_cast<std::int32_t>(code.size() - recall);
+  }
+  for (const hops::Slot slot : plan.unread()) code.push_back({.opcode = Opcode::Drop, .a = variable(slot)});
+  add_lops(plan.body(), code);
+  return code;
 }
 
-}  // namespace hoplop::lops
+}  // namespace hoplop
