@@ -54,8 +54,9 @@ hops::Facts lasting(hops::Facts facts) {
 // First lists the LOPs over numbered values, which are the hops and some copies of them, then gives each value a place.
 class Lowering {
  public:
-  Lowering(const hops::Dag& dag, Operand::In target, std::vector<Value> first_constants) : dag_(dag), target_(target), values_(dag.hops.size()) {
- list_.constants = std::move(first_constants);
+  Lowering(const hops::Dag& dag, Operand::In target, std::vector<Value> first_constants)
+      : dag_(dag), target_(target), values_(dag.hops.size()) {
+    list_.constants = std::move(first_constants);
     for (HopId id = 0; id < dag.size(); ++id) values_[id].facts = &dag[id].facts;
   }
 
@@ -179,7 +180,7 @@ class Lowering {
 }  // namespace
 
 LopList lower(const hops::Dag& dag, Operand::In target, std::span<const hops::Slot> spent, bool fuse,
-std::vector<Value> first_constants) {
+              std::vector<Value> first_constants) {
   return Lowering(dag, target, std::move(first_constants)).run(spent, fuse);
 }
 

@@ -15,6 +15,6 @@ struct LopList {
 // Turns a DAG into LOPs, fused if `fuse`. Its writes go to `target`. The variables in `spent` are not needed
 // afterwards, so their last readers take them.
 LopList lower(const hops::Dag& dag, Operand::In target, std::span<const hops::Slot> spent, bool fuse,
-std::vector<Value> first_constants = {});
+              std::vector<Value> first_constants = {});
 
 }  // namespace hoplop::lops

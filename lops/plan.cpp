@@ -9,6 +9,7 @@
 #include "lops/explain.hpp"
 #include "lops/placement.hpp"
 #include "lops/settings.hpp"
+#include "lops/statistics.hpp"
 
 namespace hoplop::lops {
 namespace {

@@ -1,7 +1,5 @@
 #include "lops/runnable_block.hpp"
 
-
-
 namespace hoplop::lops {
 namespace {
 

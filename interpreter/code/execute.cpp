@@ -27,6 +27,7 @@ constinit thread_local std::span<Value> temporaries;
   const lops::Lop& lop = *instruction.lop;
   try {
     if (instruction.opcode == Opcode::ProfiledCall) return lops::run_at_site(instruction.site, lop, registers);
+    if (instruction.opcode == Opcode::SetCell && shortcuts::set_cell(instruction, registers, true)) return;
     lops::run_lop(lop, registers);
   } catch (Error& error) {
     std::ranges::fill(temporaries, Value());
@@ -70,9 +71,10 @@ Pause execute(const Function& function, const Edge& start, Value* frame, unsigne
   if (condition) [[likely]]    \
     HOPLOP_GO_TO(next + 1);    \
   HOPLOP_GO_TO(next + next->skip)
-#define HOPLOP_SHORTCUT(name)                                             \
-  name:                                                                   \
-  if (!shortcuts::take<Opcode::name>(*next, registers)) [[unlikely]] goto Call; \
+#define HOPLOP_SHORTCUT(name)                                        \
+  name:                                                              \
+  if (!shortcuts::take<Opcode::name>(*next, registers)) [[unlikely]] \
+    goto Call;                                                       \
   HOPLOP_GO_TO(next + 1);
 
   for (const Slot slot : start.drops) frame[slot] = {};
@@ -109,7 +111,8 @@ Count:
   if (frame[next->a.index].is_none()) goto Leave;  // The owner of a parfor's worker does the counting.
   HOPLOP_TEST(count(frame + next->a.index, frame[next->out.index]));
 Reserve:
-  registers.space(In::Temporary) = reserve_temporaries(std::max(next->plan->once().temporaries, next->plan->body().temporaries));
+  registers.space(In::Temporary) =
+      reserve_temporaries(std::max(next->plan->once().temporaries, next->plan->body().temporaries));
   HOPLOP_GO_TO(next + 1);
 Drop:
   frame[next->a.index] = {};

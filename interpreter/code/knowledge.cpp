@@ -14,7 +14,10 @@ bool is_variable(lops::Operand operand) { return operand.in == lops::Operand::In
 
 Kind number_kind(hops::Facts::Type type) {
   using Type = hops::Facts::Type;
-  return type == Type::Bool ? Kind::Bool : type == Type::Int ? Kind::Int : type == Type::Double ? Kind::Double : Kind::None;
+  return type == Type::Bool     ? Kind::Bool
+         : type == Type::Int    ? Kind::Int
+         : type == Type::Double ? Kind::Double
+                                : Kind::None;
 }
 
 }  // namespace

@@ -87,7 +87,8 @@ class RouteBuilder {
 
   void follow(const Edge& edge, Knowledge knowledge) {
     for (const Slot slot : edge.drops) {
-      if (!is_number(knowledge.kind_of(slot))) route_.instructions.push_back({.opcode = Opcode::Drop, .a = variable(slot)});
+      if (!is_number(knowledge.kind_of(slot)))
+        route_.instructions.push_back({.opcode = Opcode::Drop, .a = variable(slot)});
       knowledge.forget(slot);
     }
     add_jump({&function_.steps[edge.target], 0, std::move(knowledge), &edge});

@@ -4,7 +4,8 @@
 
 #include "interpreter/code/instruction.hpp"
 
-// What the executor does without a kernel. Each shortcut returns false, having changed nothing, where it does not apply.
+// What the executor does without a kernel. Each shortcut returns false, having changed nothing, where it does not
+// apply.
 namespace hoplop::shortcuts {
 
 using lops::Registers;
@@ -68,11 +69,11 @@ struct Operands {
   return r < rows && c < cols ? static_cast<Index>(r * cols + c) : -1;
 }
 
-[[gnu::always_inline]] inline bool set_cell(const Instruction& instruction, const Registers& registers) {
+[[gnu::always_inline]] inline bool set_cell(const Instruction& instruction, const Registers& registers, bool may_copy) {
   Value &x = registers[instruction.a], &out = registers[instruction.out];
   const Value& cell = registers[instruction.b];
   const Index offset = offset_of(x, registers[instruction.c], registers[instruction.d]);
-  if (offset < 0 || !cell.is_number() || !x.matrix().is_writable()) return false;
+  if (offset < 0 || !cell.is_number() || !(may_copy || x.matrix().is_writable())) return false;
   x.matrix().mutable_cells()[offset] = cell.number();
   x.matrix().expect_writes();
   if (&out != &x) out = std::move(x);
@@ -142,7 +143,7 @@ template <Opcode opcode>
       return offset >= 0 && x.give(x.a.matrix().cells()[offset]);
     }
     case Opcode::SetCell:
-      return set_cell(instruction, registers);
+      return set_cell(instruction, registers, false);
     default:
       return false;
   }

@@ -2,6 +2,7 @@
 
 #include <new>
 
+#include "interpreter/code/execute.hpp"
 #include "interpreter/run/dynamic_call.hpp"
 #include "interpreter/run/operands.hpp"
 #include "interpreter/run/parfor.hpp"
@@ -12,15 +13,6 @@
 
 namespace hoplop {
 namespace {
-
-const Edge* next_iteration(const Step& step, Value* frame) {
-  Value* const state = frame + step.loop_state;
-  if (state[0].integer() == state[1].integer()) return &step.edges[1];
-  const std::int64_t next = state[0].integer() + state[2].integer();
-  state[0] = next;
-  frame[step.results[0]] = next;
-  return step.edges.data();
-}
 
 // Converts a scalar to the declared type of its parameter.
 void convert_argument(Value& argument, const ast::Declaration& parameter, const Function& callee) {
@@ -80,56 +72,35 @@ void Machine::fail(RunError error) const {
 }
 
 void Machine::dispatch(const Edge* edge) {
-  const Step* steps = function().steps.data();
-  Value* variables = frame();
-  for (;;) {
-    for (const Slot slot : edge->drops) variables[slot] = {};
-    const Step& step = *(step_ = steps + edge->target);
-    if (step.block) step.block->run(variables);
-    switch (step.exit) {
-      case Exit::Jump:
-      case Exit::Enter:
-        edge = step.edges.data();
-        continue;
-      case Exit::Branch: {
-        const Operand& condition = step.operands[0];
-        const bool is_boolean = condition.slot != no_slot && variables[condition.slot].kind() == Kind::Bool;
-        // A jump, unlike an index into `edges`, lets the processor run ahead.
-        if (is_boolean ? variables[condition.slot].truth() : is_true(take(function(), condition, variables)))
-          edge = step.edges.data();
-        else
-          edge = &step.edges[1];
-        continue;
-      }
-      case Exit::IfSet: {
-        Value& variable = variables[step.operands[0].slot];
-        edge = &step.edges[variable.is_none() ? 1 : 0];
-        if (step.operands[0].is_last_use) variable = {};
-        continue;
-      }
-      case Exit::ForStart:
-      case Exit::ParforStart:
-        edge = start_loop(step);
-        continue;
-      case Exit::ParforNext:
-        if (variables[step.loop_state].is_none()) return;  // A worker's owner does the counting.
-        [[fallthrough]];
-      case Exit::ForNext:
-        edge = next_iteration(step, variables);
-        continue;
-      case Exit::Call:
-        edge = call(step);
-        break;
-      case Exit::DynamicCall:
-        edge = call_dynamic(step);
-        break;
-      case Exit::Return:
-        if (calls_.size() == 1) return;
-        edge = finish_call(step);
-        break;
+  while (edge) {
+    const Pause pause = execute(function(), *edge, frame(), 0);
+    step_ = pause.step;
+    edge = pause.edge ? pause.edge : carry_out_exit(*pause.step);
+  }
+}
+
+// Null at the end of the run.
+const Edge* Machine::carry_out_exit(const Step& step) {
+  switch (step.exit) {
+    case Exit::Branch:
+      return &step.edges[is_true(take(function(), step.operands[0], frame())) ? 0 : 1];
+    case Exit::IfSet: {
+      Value& variable = frame()[step.operands[0].slot];
+      const Edge* edge = &step.edges[variable.is_none() ? 1 : 0];
+      if (step.operands[0].is_last_use) variable = {};
+      return edge;
     }
-    steps = function().steps.data();
-    variables = frame();
+    case Exit::ForStart:
+    case Exit::ParforStart:
+      return start_loop(step);
+    case Exit::Call:
+      return call(step);
+    case Exit::DynamicCall:
+      return call_dynamic(step);
+    case Exit::Return:
+      return calls_.size() == 1 ? nullptr : finish_call(step);
+    default:  // The executor leaves no other exit but the end of a worker's iteration.
+      return nullptr;
   }
 }
 

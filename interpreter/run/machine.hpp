@@ -38,6 +38,7 @@ class Machine {
   const Function& function() const { return *calls_.back().function; }
 
   void dispatch(const Edge* edge);
+  const Edge* carry_out_exit(const Step& step);
   const Edge* start_loop(const Step& step);
   const Edge* call(const Step& step);
   const Edge* call_dynamic(const Step& step);
