@@ -54,7 +54,7 @@ Index digest_of(const List& list) {
   return static_cast<Index>(digest);
 }
 
-Guards::Size size_of(const Value& value, Assumes assumes) {
+[[gnu::always_inline]] inline Guards::Size size_of(const Value& value, Assumes assumes) {
   if (value.kind() == Kind::List) return {digest_of(value.as<List>())};
   // Coarsely, as such a number is often a loop counter.
   if (value.is_number()) return {size_class(std::max<Index>(truncate_to_integer(value.number()), 2)) / 2};

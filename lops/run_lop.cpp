@@ -4,6 +4,7 @@
 #include <array>
 
 #include "lops/cluster.hpp"
+#include "lops/small_lops.hpp"
 #include "runtime/frame/frame.hpp"
 
 namespace hoplop::lops {
@@ -44,7 +45,8 @@ void run_with(const Lop& lop, const Registers& registers, std::span<Value> argum
 }  // namespace
 
 void run_lop(const Lop& lop, const Registers& registers) {
-  constexpr std::size_t usual_arguments = 6;
+  if (run_on_few_cells(lop, registers)) return;
+  constexpr std::size_t usual_arguments = 8;
   if (lop.inputs.size() <= usual_arguments) {
     std::array<Value, usual_arguments> arguments;
     return run_with(lop, registers, {arguments.data(), lop.inputs.size()});

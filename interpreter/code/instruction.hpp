@@ -12,7 +12,7 @@ struct Destination;
 #define HOPLOP_SHORTCUTS(X) \
   X(Copy) X(Add) X(Subtract) X(Multiply) X(Divide) X(Modulus) X(IntegerDivide) \
   X(Less) X(LessEqual) X(Greater) X(GreaterEqual) X(Equal) X(NotEqual) X(And) X(Or) X(Not) X(Min) X(Max) \
-  X(Formula) X(ToDouble) X(ToInteger) X(Rows) X(Cols) X(GetCell) X(SetCell)
+  X(Negate) X(IfElse) X(Formula) X(ToDouble) X(ToInteger) X(Rows) X(Cols) X(GetCell) X(SetCell)
 
 // A test goes on with the next instruction if it holds, and else `skip` instructions further.
 #define HOPLOP_OPCODES(X) \

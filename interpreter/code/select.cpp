@@ -25,12 +25,14 @@ Opcode opcode_for(CellOp op) {
                                                        {CellOp::And, Opcode::And},
                                                        {CellOp::Or, Opcode::Or},
                                                        {CellOp::Not, Opcode::Not},
+                                                       {CellOp::IfElse, Opcode::IfElse},
+                                                       {CellOp::Negate, Opcode::Negate},
                                                        {CellOp::Min, Opcode::Min},
                                                        {CellOp::Max, Opcode::Max}};
   for (const auto& [cell, opcode] : own_opcodes)
     if (cell == op) return opcode;
   const bool always_double = scalar_result_kind(op, Kind::Int, Kind::Int) == Kind::Double;
-  return always_double && op != CellOp::IfElse && op != CellOp::Replace ? Opcode::Formula : Opcode::Call;
+  return always_double && op != CellOp::Replace ? Opcode::Formula : Opcode::Call;
 }
 
 Opcode opcode_for(const Lop& lop) {

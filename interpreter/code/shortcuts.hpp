@@ -121,6 +121,14 @@ template <Opcode opcode>
       return x.are_numbers() && x.give(x.a.number() != 0 || x.b.number() != 0);
     case Opcode::Not:
       return x.a.is_number() && x.give(x.a.number() == 0);
+    case Opcode::Negate:
+      return x.a.kind() == Kind::Double && x.give(-x.a.real());
+    case Opcode::IfElse: {
+      const Value& no = registers[instruction.c];
+      if (!x.are_numbers() || !no.is_number()) return false;
+      x.out = x.a.number() != 0 ? x.b : no;
+      return true;
+    }
     case Opcode::Min:
       return x.extreme(std::less());
     case Opcode::Max:

@@ -29,41 +29,20 @@ namespace {
               fits_swapped ? " (only a vector on the right side is repeated)" : "");
 }
 
-Shape checked_shape(CellOp op, std::span<const Value> operands) {
+void check_operands(CellOp op, std::span<const Value> operands) {
   std::array<Shape, 3> shapes;
   for (std::size_t i = 0; i < operands.size(); ++i) {
     if (!operands[i].is_matrix() && !operands[i].is_number())
       throw Error("'{}' cannot combine a matrix with {}", info(op).spelling, describe(operands[i]));
     shapes[i] = Shape::of(operands[i]);
   }
-  const std::optional<Shape> shape = broadcast_shape(op, {shapes.data(), operands.size()});
-  if (!shape) refuse_shapes(op, {shapes.data(), operands.size()});
-  return *shape;
+  if (!broadcast_shape(op, {shapes.data(), operands.size()})) refuse_shapes(op, {shapes.data(), operands.size()});
 }
 
-// Small dense operands need neither strips nor threads: one call of the primitive does it.
-Matrix in_one_call(CellOp op, std::span<Value> operands, Shape shape) {
-  std::array<Panel, 3> panels;
-  std::array<double, 3> numbers{};
-  Matrix* spare = nullptr;
-  for (std::size_t i = 0; i < operands.size(); ++i) {
-    if (operands[i].is_number()) {
-      numbers[i] = operands[i].number();
-      panels[i] = {&numbers[i], 1, 1, 0, 0};
-      continue;
-    }
-    Matrix& x = operands[i].matrix();
-    const bool full = Shape::of(operands[i]) == shape;
-    panels[i] = full ? Panel::of(x) : Panel::repeating(x);
-    if (full && x.owns_cells()) spare = &x;
-  }
-  Matrix result = spare ? std::move(*spare) : Matrix::uninitialized(shape.rows, shape.cols);
-  if (result.size() == 0) return result;
-  const std::span<const Panel> in(panels.data(), operands.size());
-  const bool one_run = forms_one_run(in, shape.cols);
-  cell_kernel(op, repeated_operands(in, one_run))(
-      in.data(), one_run ? 1 : shape.rows, one_run ? result.size() : shape.cols, result.mutable_cells(), shape.cols);
-  return result;
+bool are_repeated_into(const Matrix& full, CellOp op, std::span<Value* const> operands) {
+  std::array<Shape, 3> shapes;
+  std::ranges::transform(operands, shapes.begin(), [](const Value* x) { return Shape::of(*x); });
+  return broadcast_shape(op, {shapes.data(), operands.size()}) == Shape{full.rows(), full.cols()};
 }
 
 Matrix in_strips(strip::Step step, std::span<Value> operands) {
@@ -88,12 +67,50 @@ std::optional<Matrix> sparse_matches(const Matrix& column, const Matrix& row) {
 
 }  // namespace
 
+Value cellwise_in_one_call(CellOp op, std::span<Value* const> operands, unsigned spare, Index most_cells) {
+  std::array<Panel, 3> panels;
+  std::array<double, 3> numbers;
+  const Matrix* first = nullptr;
+  Value* reused = nullptr;
+  unsigned repeated = 0;
+  bool one_run = true;
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    Value& x = *operands[i];
+    if (x.is_number()) {
+      numbers[i] = x.number();
+      panels[i] = {&numbers[i], 1, 1, 0, 0};
+      repeated |= 1U << i;
+      continue;
+    }
+    if (!x.is_matrix() || !x.matrix().is_dense() || x.matrix().size() > most_cells) return {};
+    if (!first) first = &x.matrix();
+    const bool full = x.matrix().same_shape(*first);
+    panels[i] = full ? Panel::of(x.matrix()) : Panel::repeating(x.matrix());
+    if (panels[i].col_step == 0) repeated |= 1U << i;
+    one_run &= full;
+    if (full && (spare >> i & 1) != 0 && x.matrix().owns_cells()) reused = &x;
+  }
+  if (!first || !(one_run || are_repeated_into(*first, op, operands))) return {};
+  const Index rows = first->rows(), cols = first->cols();
+  const std::span<const Panel> in(panels.data(), operands.size());
+  if (!one_run && forms_one_run(in, cols)) {
+    one_run = true;
+    repeated = repeated_operands(in, true);
+  }
+  Value result = reused ? std::move(*reused) : Value(Matrix::uninitialized(rows, cols));
+  if (rows * cols == 0) return result;
+  cell_kernel(op, repeated)(in.data(), one_run ? 1 : rows, one_run ? rows * cols : cols,
+                            result.matrix().mutable_cells(), cols);
+  return result;
+}
+
 Matrix cellwise(CellOp op, std::span<Value> operands) {
-  const Shape shape = checked_shape(op, operands);
-  const bool all_dense = std::none_of(operands.begin(), operands.end(),
-                                      [](const Value& x) { return x.is_matrix() && x.matrix().is_sparse(); });
-  if (all_dense && shape.rows * shape.cols < cells_per_task / (1 + info(op).cost / 4))
-    return in_one_call(op, operands, shape);
+  std::array<Value*, 3> places{};
+  std::ranges::transform(operands, places.begin(), [](Value& x) { return &x; });
+  const Index most_cells = cells_per_task / (1 + info(op).cost / 4) - 1;
+  Value result = cellwise_in_one_call(op, {places.data(), operands.size()}, ~0U, most_cells);
+  if (result.is_matrix()) return std::move(result.matrix());
+  check_operands(op, operands);
   return in_strips({.cell = op}, operands);
 }
 

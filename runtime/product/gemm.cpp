@@ -178,6 +178,9 @@ void multiply(const Panel& a, const Panel& b, double* out, Index out_step, GemmO
     return multiply(b.transposed(), a.transposed(), out, a.rows, {.accumulate = options.accumulate});
   if (b.cols == 1 && out_step == 1 && b.row_step == 1 && a.col_step == 1 && a.cols > 1 && !options.accumulate)
     return multiply_by_vector(a, b.data, out);
+  const bool is_one_block = b.cols > 0 && b.cols <= tile_cols && a.cols <= block_depth;
+  if (is_one_block && b.col_step == 1 && b.row_step <= 2 * tile_cols && !options.upper_only)
+    return multiply_narrow(a, b, out, out_step, options.accumulate);
   // With few rows to share it, a shallow block of b keeps the reads along its rows.
   const bool streams_b = a.rows < 4 && b.row_step > 2 * tile_cols && b.col_step == 1;
   if (streams_b && a.rows == 1 && b.rows > 16) return multiply_row(a, b, out, options.accumulate);

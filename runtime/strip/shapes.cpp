@@ -90,7 +90,7 @@ std::optional<Shapes> infer_shapes(const Program& program, std::span<const Value
 }
 
 std::optional<Extent> window_extent(const Value& from, const Value& to, Index size) {
-  if (from.is_none()) return Extent{0, size};
+  if (from.is_none() && to.is_none()) return Extent{0, size};
   if (!from.is_number() || !(to.is_none() || to.is_number())) return std::nullopt;
   const Index first = truncate_to_integer(from.number());
   const Index last = to.is_none() ? first : truncate_to_integer(to.number());
