@@ -15,6 +15,9 @@ void heap_free(void* block, std::size_t bytes);
 // Whether the heap has taken so much of the budget that small blocks should come from memory that can spill.
 bool heap_is_crowded();
 
+// Call it before throwing for lack of memory: the report needs some too, as for the calls of a deep recursion.
+void leave_room_for_error();
+
 // Hands freed memory back to the system, unless that was done a moment ago.
 void trim_heap();
 

@@ -92,6 +92,11 @@ class MappingPool {
     return heap;
   }
 
+  void unmap_idle() {
+    const std::lock_guard lock(mutex_);
+    while (!idle_.empty()) unmap_oldest();
+  }
+
   std::size_t peak() const { return peak_; }
 
  private:
@@ -109,6 +114,7 @@ class MappingPool {
   }
 
   [[noreturn]] void fail(double needed, std::string_view more = {}) const {
+    leave_room_for_error();
     throw Error("{}{}", describe_shortage(needed, heap_bytes() + static_cast<double>(used_ + spilled_bytes())), more);
   }
 
@@ -230,6 +236,7 @@ MappingPool& pool() {
 
 Mapping take_mapping(double bytes) { return pool().take(bytes); }
 void give_back_mapping(std::byte* begin) { pool().give_back(begin); }
+void unmap_idle_mappings() { pool().unmap_idle(); }
 double make_room_for_heap(double more_bytes) { return pool().make_room_for_heap(more_bytes); }
 std::size_t peak_allocated_bytes() { return pool().peak(); }
 

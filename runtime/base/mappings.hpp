@@ -17,6 +17,8 @@ struct Mapping {
 // At least so many bytes, in whole huge pages. Throws an Error that names the sizes.
 Mapping take_mapping(double bytes);
 void give_back_mapping(std::byte* begin);
+// Those that were given back are kept for reuse until then.
+void unmap_idle_mappings();
 
 // The bytes of this process's memory that are in neither mappings nor files. Spills mappings if the heap needs their
 // room for so many more, as far as it can.

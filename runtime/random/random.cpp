@@ -183,7 +183,8 @@ Matrix kernels::random_rows(const RandomSpec& spec, Extent rows) {
   if (is_constant(spec)) return Matrix::filled(rows.size(), spec.cols, spec.min);
   if (!Matrix::prefers_sparse(rows.size(), spec.cols, nonzeros)) return dense_rows(spec, rows);
   // A result that cannot fit is refused now, not after its cells have been counted.
-  Allocation::make(nonzeros * (sizeof(double) + sizeof(Column)), Allocation::Fill::Anything);
+  const double row_bytes = 2 * sizeof(Index) * static_cast<double>(rows.size());
+  Allocation::make(nonzeros * (sizeof(double) + sizeof(Column)) + row_bytes, Allocation::Fill::Anything);
   return sparse_rows(spec, rows);
 }
 
