@@ -165,8 +165,8 @@ class MappingPool {
     const double heap = heap_bytes();
     if (fits(heap + bytes, spilled_bytes() > 0 ? share : 1)) return false;
     try {
-      // Older blocks make way, unless this one would displace most of them.
-      if (heap + bytes <= resident_budget() / 2 && spill_oldest(heap + bytes)) return false;
+      // Older blocks make way, if that can be enough.
+      if (heap + bytes <= share_beside_files * resident_budget() && spill_oldest(heap + bytes)) return false;
       spill(block, Content::Zeros);
       note_first_spill();
     } catch (const Error& reason) {

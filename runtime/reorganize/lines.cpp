@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "runtime/base/partition.hpp"
+#include "runtime/reorganize/out_of_core.hpp"
 #include "runtime/reorganize/pieces.hpp"
 
 namespace hoplop::kernels {
@@ -91,6 +92,7 @@ Matrix pick_sparse_columns(const Matrix& x, const Buffer<Index>& columns) {
 }  // namespace
 
 Matrix pick_rows(const Matrix& x, const Buffer<Index>& rows) {
+  if (needs_panels(x)) return pick_rows_by_panels(x, rows);
   return gather_rows(x, rows.size(), [source = rows.data()](Index r) { return source[r]; });
 }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "runtime/base/partition.hpp"
+#include "runtime/reorganize/out_of_core.hpp"
 
 namespace hoplop::kernels {
 namespace {
@@ -13,6 +14,7 @@ namespace {
 Matrix transpose_dense(const Matrix& x) {
   const Index rows = x.rows(), cols = x.cols();
   if (x.is_vector() || x.size() == 0) return x.reshaped_view(cols, rows);
+  if (needs_panels(x)) return transpose_by_panels(x);
   constexpr Index side = 128;
   const Index height = cols < side ? round_up(side * side / cols, 8) : std::min(rows, side);
   const Index width = rows < side ? round_up(side * side / rows, 8) : side;
