@@ -47,10 +47,13 @@ Matrix column_of(const std::vector<double>& cells) {
   return column;
 }
 
+// One cell from each of `count` stretches, in order, so that a spilled column is read only once.
 WeightedColumn sample_of(const WeightedColumn& column, Index count) {
+  const Index stretch = column.size() / std::max<Index>(count, 1), longer = column.size() - count * stretch;
   const auto pick = [&](const double* cells) {
     Buffer<double> picked(count);
-    for (Index i = 0; i < count; ++i) picked[i] = cells[scattered_position(i, column.size())];
+    for (Index i = 0; i < count; ++i)
+      picked[i] = cells[i * stretch + i * longer / count + scattered_position(i, stretch)];
     return Matrix(count, 1, std::move(picked));
   };
   if (!column.weights()) return {pick(column.values()), nullptr};
