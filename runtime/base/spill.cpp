@@ -60,8 +60,9 @@ class SpilledBlocks {
   // The lock keeps an address from being reused meanwhile, as dropping private memory would lose it. It also holds
   // back the workers until their pages are gone.
   void drop_pages_if_due() {
+    if (Clock::now() < next_look_.load()) return;
     const std::lock_guard lock(mutex_);
-    if (Clock::now() < next_look_) return;
+    if (Clock::now() < next_look_.load()) return;
     if (too_many_pages_are_resident())
       for (const auto& [begin, size] : sizes_) madvise(begin, size, MADV_DONTNEED);
     next_look_ = Clock::now() + 100us;
@@ -86,7 +87,7 @@ class SpilledBlocks {
 
   std::mutex mutex_;
   std::map<std::byte*, std::size_t> sizes_;
-  Clock::time_point next_look_;
+  std::atomic<Clock::time_point> next_look_;
 };
 
 void write_all(const io::Descriptor& file, Block block) {
