@@ -13,6 +13,10 @@ Value transform_encode(Args& args) {
   return List({std::move(x), std::move(meta)});
 }
 
+Value transform_meta(Args& args) {
+  return kernels::read_metadata_folder(args.text(args.has(2) && !args.has(1) ? 2 : 1), args.text(0));
+}
+
 Facts encoded_shape(Inputs in) { return {.type = Facts::Type::Matrix, .most_rows = in[0].rows}; }
 
 constexpr OpDef entries[] = {
@@ -34,6 +38,11 @@ constexpr OpDef entries[] = {
      .summary = "For each column of the metadata: its number, and the first and last encoded column.",
      .shape = [](Inputs in) { return Facts::dense(in[0].cols, 3); },
      .kernel = [](Args& args) { return Value(kernels::column_map(args.text(1), args.as<Frame>(0))); }},
+    {.name = "transformmeta",
+     .signature = "(spec: string, transformPath: string = none, meta: string = none) -> frame",
+     .summary = "Reads the metadata from the folder that SystemML's `transform` wrote. Either name gives its path.",
+     .kernel = transform_meta,
+     .effect = Effect::Ordered},
     {.name = "getCategoricalMask",
      .signature = "(meta: frame, spec: string) -> matrix",
      .summary = "A row with 1 for each encoded column that is categorical.",

@@ -123,6 +123,12 @@ void drop_cells(FrameColumn& column, const IsInvalid& is_invalid) {
     if (!cell.is_missing() && is_invalid(spell(column.type, cell))) cell = FrameCell::missing();
 }
 
+bool looks_like(ColumnType type, std::string_view text) {
+  if (holds_text(type)) return true;
+  if (type == ColumnType::Boolean) return looks_boolean(text);
+  return holds_integers(type) ? integer_in(text).has_value() : parse_double(text).has_value();
+}
+
 // Whether a pattern is of the same kind as the type.
 bool suits(std::string_view pattern, ColumnType type) {
   if (type == ColumnType::Boolean) return parse_boolean(pattern).has_value();
@@ -215,12 +221,32 @@ Frame drop_invalid_type(Frame frame, const Frame& schema) {
   for_each_column(frame, [&](Index c) {
     const ColumnType type = types[c].type;
     if (holds_text(type)) return;
-    drop_cells(frame.columns[c], [&](std::string_view text) {
-      return type == ColumnType::Boolean ? !looks_boolean(text)
-             : holds_integers(type)      ? !integer_in(text)
-                                         : !parse_double(text);
-    });
+    drop_cells(frame.columns[c], [&](std::string_view text) { return !looks_like(type, text); });
   });
+  return frame;
+}
+
+Frame swap_misplaced(Frame frame, const Frame& schema) {
+  const std::vector<NamedType> types = read_schema(frame, schema);
+  std::vector<Index> texts;
+  for (Index c = 0; c < frame.cols(); ++c)
+    if (frame.columns[c].type == ColumnType::String) texts.push_back(c);
+  for (Index r = 0; r < frame.rows(); ++r) {
+    const auto text = [&](Index c) { return frame.columns[c].cells[r].text(); };
+    const auto put = [&](Index c, const std::string& value) {
+      frame.columns[c].mutable_cells()[r] = frame.columns[c].mutable_arena().put(value);
+    };
+    for (const Index c : texts) {
+      if (text(c).empty() || looks_like(types[c].type, text(c))) continue;
+      const auto partner = std::ranges::find_if(texts, [&](Index other) {
+        return !text(other).empty() && looks_like(types[c].type, text(other)) && looks_like(types[other].type, text(c));
+      });
+      if (partner == texts.end()) continue;
+      const std::string misplaced(text(c));
+      put(c, std::string(text(*partner)));
+      put(*partner, misplaced);
+    }
+  }
   return frame;
 }
 

@@ -19,6 +19,8 @@ std::vector<Index> occupied_columns(const Frame& frame);
 // These make the invalid cells missing. The second argument is one row with an entry for each column.
 Frame drop_invalid_length(Frame frame, const Matrix& limits);
 Frame drop_invalid_type(Frame frame, const Frame& schema);
+// Swaps each such cell with the first of its row for which both are then valid. Only columns of STRING take part.
+Frame swap_misplaced(Frame frame, const Frame& schema);
 
 // One row of type names, and the frame converted to such types.
 Frame detect_schema(const Frame& frame);

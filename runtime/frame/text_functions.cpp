@@ -7,6 +7,7 @@
 #include "runtime/frame/convert.hpp"
 #include "runtime/frame/dictionary.hpp"
 #include "runtime/frame/lambda.hpp"
+#include "runtime/frame/repair.hpp"
 #include "runtime/frame/transform_spec.hpp"
 #include "runtime/io/ascii.hpp"
 #include "runtime/io/in_order.hpp"
@@ -119,6 +120,7 @@ std::u16string distinct_characters(std::string_view text) {
 Frame map_frame(const Frame& frame, std::string_view text, Index margin) {
   if (margin < 0 || margin > 2) throw Error("the margin of map must be 0, 1 or 2, but it is {}", margin);
   try {
+    if (std::optional<Frame> repaired = call_repair_method(frame, text)) return std::move(*repaired);
     const java::Lambda lambda(text);
     if (lambda.parameter_count() == 2) return map_pairs(frame, lambda);
     return margin == 0 ? map_cells(frame, lambda) : map_lines(frame, lambda, margin == 1);

@@ -11,6 +11,8 @@ namespace hoplop::kernels {
 
 // Every member of the team calls this and gets the same metadata, however the rows are cut.
 Frame learn_metadata(const Frame& frame, std::string_view spec, Team& team, Index first_row = 0);
+// The same metadata from the folder of text files in which SystemML kept it.
+Frame read_metadata_folder(const std::string& path, std::string_view spec);
 
 // The result has fewer rows than the frame if the spec omits some.
 Matrix encode(const Frame& frame, std::string_view spec, const Frame& meta, Index first_row = 0);

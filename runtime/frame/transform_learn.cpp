@@ -227,19 +227,7 @@ Frame learn(const Frame& frame, std::string_view spec, Team& team, Index first_r
   for (ColumnLearner& learner : learners) learner.merge_with(team);
   std::vector<FrameColumn> columns(frame.cols());
   for_each_column(frame, [&](Index c) { columns[c] = learners[c].conclude(); });
-
-  Index rows = 0;
-  for (const FrameColumn& column : columns) rows = std::max(rows, column.cells.size());
-  check_frame_size(rows, frame.cols());
-  // The columns without entries, which may be thousands, share their cells.
-  Buffer<FrameCell> unused(rows);
-  std::ranges::fill(unused, FrameCell::missing());
-  for (FrameColumn& column : columns) {
-    if (column.cells.size() == rows) continue;
-    const Buffer<FrameCell> entries = std::exchange(column.cells, unused);
-    if (!entries.empty()) std::ranges::copy(entries, column.mutable_cells());
-  }
-  return {rows, std::move(columns), frame.names};
+  return metadata_frame(std::move(columns), frame.names);
 }
 
 }  // namespace

@@ -36,6 +36,21 @@ FrameColumn write_codes(const ColumnPlan& plan, const ColumnCodes& codes) {
   return column;
 }
 
+Frame metadata_frame(std::vector<FrameColumn> columns, std::vector<std::string> names) {
+  Index rows = 0;
+  for (const FrameColumn& column : columns) rows = std::max(rows, column.cells.size());
+  check_frame_size(rows, std::ssize(columns));
+  // The columns without entries, which may be thousands, share their cells.
+  Buffer<FrameCell> unused(rows);
+  std::ranges::fill(unused, FrameCell::missing());
+  for (FrameColumn& column : columns) {
+    if (column.cells.size() == rows) continue;
+    const Buffer<FrameCell> entries = std::exchange(column.cells, unused);
+    if (!entries.empty()) std::ranges::copy(entries, column.mutable_cells());
+  }
+  return {rows, std::move(columns), std::move(names)};
+}
+
 ColumnCodes read_codes(const ColumnPlan& plan, const Frame& meta, Index c) {
   ColumnCodes codes;
   if (plan.coding != Coding::Recode && plan.coding != Coding::Bin && plan.impute == ColumnPlan::Impute::No)

@@ -16,8 +16,9 @@ struct ColumnCodes {
   std::string replacement;     // For missing cells; empty for none.
 };
 
-// Unused cells are left for the caller to add.
 FrameColumn write_codes(const ColumnPlan& plan, const ColumnCodes& codes);
+// Pads such columns to one length.
+Frame metadata_frame(std::vector<FrameColumn> columns, std::vector<std::string> names);
 
 // Throws unless column `c` of the metadata suits the plan.
 ColumnCodes read_codes(const ColumnPlan& plan, const Frame& meta, Index c);

@@ -48,6 +48,7 @@ struct Sample {
 
 bool is_number(std::string_view field) { return parse_number(field).has_value(); }
 bool has_decimal_comma(std::string_view field) { return !is_number(field) && parse_csv_number(field, true); }
+bool is_any_number(std::string_view field) { return is_number(field) || has_decimal_comma(field); }
 
 // 1,234 may be a thousand and more.
 bool surely_has_decimal_comma(std::string_view field) {
@@ -98,12 +99,12 @@ bool may_be_name(std::string_view field, const FileOptions& options) {
   return first != field.end() && is_letter(*first) && !is_amount;  // U+2000 to U+2FFF has minus and currency signs.
 }
 
-bool holds_numbers(const Sample& sample, std::size_t column) {
+bool holds_numbers(const Sample& sample, std::size_t column, std::size_t first_record = 1) {
   bool any = false;
-  for (std::size_t r = 1; r < sample.records.size(); ++r) {
+  for (std::size_t r = first_record; r < sample.records.size(); ++r) {
     const Record& record = sample.records[r];
     if (column >= record.size() || record[column].empty()) continue;
-    if (!is_number(record[column]) && !has_decimal_comma(record[column])) return false;
+    if (!is_any_number(record[column])) return false;
     any = true;
   }
   return any;
@@ -132,12 +133,29 @@ bool has_header(const Source& source, const Sample& sample) {
   return tops_numbers;
 }
 
+// Text columns would take a title, a second header or a line of units for data. Such a line has no number, and has a
+// word where the lines below have numbers.
+void refuse_several_headers(const Source& source, const Sample& sample) {
+  const auto has_number = [](const Record& record) { return std::ranges::any_of(record, is_any_number); };
+  const std::size_t first_data = std::ranges::find_if(sample.records, has_number) - sample.records.begin();
+  if (first_data == sample.records.size()) return;
+  for (std::size_t r = 1; r < first_data; ++r)
+    for (std::size_t c = 0; c < sample.records[r].size(); ++c)
+      if (may_be_name(sample.records[r][c], source.options) && holds_numbers(sample, c, first_data))
+        source.fail(fmt::format(
+            "{} lines of text come before its numbers, and column {} has {} below the first of them: delete any title, "
+            "second header or line of units, or if they are data give header=TRUE or FALSE",
+            first_data, c + 1, in_quotes(sample.records[r][c])));
+}
+
 }  // namespace
 
 CsvDialect find_dialect(const Source& source, const LoadedText& head) {
   const FileOptions& options = source.options;
   const Sample sample = options.sep ? Sample(head, *options.sep) : find_separator(source, head);
   CsvDialect dialect{.sep = std::string(sample.sep)};
+  if (options.data_type == DataType::Frame && !options.header && !source.format_was_stated)
+    refuse_several_headers(source, sample);
   dialect.header = options.header ? *options.header : has_header(source, sample);
   if (dialect.header && !options.cols && sample.width > 2 && looks_like_title(sample.records[0]))
     source.fail(fmt::format("its first line, {}, seems to be a title and not the header: delete it, or else give cols=",
