@@ -12,6 +12,7 @@ find_package(nlohmann_json 3.11 REQUIRED)
 set(ZLIB_USE_STATIC_LIBS ON)
 find_package(ZLIB REQUIRED)
 find_library(RE2_ARCHIVE NAMES libre2.a re2 REQUIRED)
+find_path(XXHASH_HEADERS xxhash.h REQUIRED)
 # libhdf5 is not linked, but loaded on first use.
 pkg_search_module(HDF5 REQUIRED hdf5-serial hdf5)
 list(GET HDF5_LINK_LIBRARIES 0 HDF5_SHARED_LIBRARY)

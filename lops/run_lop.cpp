@@ -5,6 +5,7 @@
 
 #include "lops/cluster.hpp"
 #include "lops/small_lops.hpp"
+#include "runtime/base/attention.hpp"
 #include "runtime/frame/frame.hpp"
 
 namespace hoplop::lops {
@@ -46,6 +47,8 @@ void run_with(const Lop& lop, const Registers& registers, std::span<Value> argum
 
 void run_lop(const Lop& lop, const Registers& registers) {
   if (run_on_few_cells(lop, registers)) return;
+  attention::running_operator.store(lop.where, std::memory_order_relaxed);
+  attention::stop_if_interrupted();
   constexpr std::size_t usual_arguments = 8;
   if (lop.inputs.size() <= usual_arguments) {
     std::array<Value, usual_arguments> arguments;

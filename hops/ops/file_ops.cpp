@@ -2,6 +2,7 @@
 
 #include "hops/ops/groups.hpp"
 #include "hops/ops/table.hpp"
+#include "runtime/checkpoint/chunks.hpp"
 #include "runtime/io/files.hpp"
 
 namespace hoplop::hops {
@@ -22,6 +23,13 @@ Value write(Args& args) {
   return {};
 }
 
+Value write_chunks(Args& args) { return checkpoint::write_chunks(args[0], args.text(1), args.integer(2)).to_text(); }
+
+Value read_chunks(Args& args) {
+  const auto stored = checkpoint::Chunked::from_text(args.text(0));
+  return checkpoint::read_chunks(stored, {0, stored.length()}, args.text(1));
+}
+
 constexpr OpDef entries[] = {
     {.name = "read",
      .signature = "(path: string, data_type: string = none, format: string = none, rows: int = none, cols: int = none, "
@@ -38,6 +46,16 @@ constexpr OpDef entries[] = {
                   "cols_in_block: int = none, description: string = none) -> none",
      .summary = "Writes a value and its .mtd file, replacing an older one only when the new one is whole.",
      .kernel = write,
+     .effect = Effect::Ordered},
+    {.name = "write chunks",
+     .signature = "(x: any, folder: string, id: int) -> string",
+     .summary = "Writes a large value of a checkpoint, and gives the list of its chunks.",
+     .kernel = write_chunks,
+     .effect = Effect::Ordered},
+    {.name = "read chunks",
+     .signature = "(chunks: string, folder: string) -> any",
+     .summary = "Reads such a value back.",
+     .kernel = read_chunks,
      .effect = Effect::Ordered},
 };
 

@@ -1,7 +1,7 @@
-#include <chrono>
 
 #include "hops/ops/groups.hpp"
 #include "hops/ops/table.hpp"
+#include "runtime/base/clock.hpp"
 #include "runtime/list/list.hpp"
 #include "runtime/scalar/cast.hpp"
 #include "runtime/text/number_text.hpp"
@@ -52,9 +52,7 @@ Value assert_true(Args& args) {
   return {};
 }
 
-Value nanoseconds(Args& /*unused*/) {
-  return std::int64_t{std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count()};
-}
+Value nanoseconds(Args& /*unused*/) { return ScriptClock::now(); }
 
 constexpr OpDef entries[] = {
     {.name = "as.scalar|castAsScalar",

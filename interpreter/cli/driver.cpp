@@ -3,6 +3,7 @@
 #include <csignal>
 #include <iostream>
 
+#include "interpreter/checkpoint/checkpoints.hpp"
 #include "interpreter/cli/help.hpp"
 #include "interpreter/cli/options.hpp"
 #include "interpreter/cli/status.hpp"
@@ -10,6 +11,7 @@
 #include "interpreter/report/observer.hpp"
 #include "interpreter/run/machine.hpp"
 #include "interpreter/run/parfor_ranks.hpp"
+#include "interpreter/run/watcher.hpp"
 #include "lops/cluster.hpp"
 #include "mpi_backend/session.hpp"
 #include "runtime/base/budget.hpp"
@@ -48,7 +50,10 @@ void run_script(Options& options) {
   if (options.opens_prompt) return run_prompt(options.script);
   report::Observer observer(options);
   Program program(std::move(options.script));
-  observer.observe([&] { Machine(program, program.main()).run(program.main().steps[0].edges[0]); });
+  observer.observe([&] {
+    if (!options.checkpoint_folder) return Machine(program, program.main()).run(program.main().steps[0].edges[0]);
+    checkpoint::run(program, {*options.checkpoint_folder, options.checkpoint_seconds, HOPLOP_VERSION});
+  });
 }
 
 void act(Options& options) {
@@ -77,12 +82,19 @@ int run_command_line(const std::vector<std::string>& words) {
   const auto loop_share = [&](std::span<Value> inputs, int rank, int ranks) {
     return serve_parfor(options.script, inputs, rank, ranks);
   };
-  return mpi::run_session({options.threads.has_value(), loop_share}, [&] {
-    return status_of([&] {
+  // On every rank, and before MPI takes its time to start.
+  std::optional<Watcher> watcher;
+  if (options.action == Options::Action::Run && !options.opens_prompt)
+    watcher.emplace(options.checkpoint_folder ? Watcher::Stops::AfterCheckpoint : Watcher::Stops::Process);
+  const int status = mpi::run_session({options.threads.has_value(), loop_share}, [&] {
+    const int outcome = status_of([&] {
       if (bad_options) std::rethrow_exception(bad_options);
       act(options);
     });
+    return watcher && outcome == 1 ? status_of_interruption().value_or(outcome) : outcome;
   });
+  if (status == status_of_interruption()) pass_on_interruption();
+  return status;
 }
 
 }  // namespace hoplop

@@ -18,6 +18,8 @@ constexpr OptionSpec specs[] = {
     {"threads", "N", "threads for each process (default: its CPUs)"},
     {"memory", "SIZE", "memory for each process, such as 512M or 8G; data beyond it spills to disk"},
     {"scratch", "DIR", "spill to this folder (default: $TMPDIR, /tmp or /var/tmp); none forbids it"},
+    {"checkpoint", "DIR", "save the run's state here, on SIGUSR1 and SIGTERM too, and resume from it"},
+    {"checkpoint-every", "SECONDS", "time between checkpoints (default: 300, or more if they are slow)"},
     {"blocksize", "N", "rows and columns of a block of a distributed matrix (default: 1000)"},
     {"optlevel", "N", "0 turns rewrites, fusion and inlining off"},
     {"explain", "[hops|runtime|dot]", "print each plan when it is made (default: both levels), or all as Graphviz"},

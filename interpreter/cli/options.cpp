@@ -140,6 +140,16 @@ void choose_script(const Given& given, Options& options) {
   options.script.library_folders = library_folders(given);
 }
 
+void choose_checkpoints(const Given& given, Options& options) {
+  options.checkpoint_folder = given.one("checkpoint");
+  if (options.checkpoint_folder == "") throw Error("-checkpoint needs its DIR");
+  const std::optional<std::string> seconds = given.one("checkpoint-every");
+  if (!seconds) return;
+  if (!options.checkpoint_folder) throw Error("-checkpoint-every needs -checkpoint DIR");
+  options.checkpoint_seconds = parse_double(*seconds).value_or(0);
+  if (!(options.checkpoint_seconds > 0)) throw Error("-checkpoint-every needs seconds above 0, not '{}'", *seconds);
+}
+
 void choose_engine(const Given& given, Options& options) {
   constexpr int largest = 1 << 30, most_threads = 4096;
   lops::Settings& settings = options.settings;
@@ -175,6 +185,7 @@ Options parse_options(const Words& words) try {
   }
   choose_script(given, options);
   choose_engine(given, options);
+  choose_checkpoints(given, options);
   return options;
 } catch (const po::error& error) {
   throw Error("{}", error.what());

@@ -27,6 +27,8 @@ struct Options {
   bool report_memory = false;
   std::optional<std::string> report_page;
   bool explain_as_dot = false;
+  std::optional<std::string> checkpoint_folder;
+  std::optional<double> checkpoint_seconds;
   std::vector<std::string> notes;  // On what was asked for and will not happen.
 };
 

@@ -1,5 +1,6 @@
 #include "interpreter/cli/status.hpp"
 
+#include "interpreter/checkpoint/checkpoints.hpp"
 #include "interpreter/run/machine.hpp"
 #include "runtime/base/budget.hpp"
 #include "runtime/text/output.hpp"
@@ -10,6 +11,9 @@ int status_of(FunctionRef<void()> work) {
   try {
     work();
     return 0;
+  } catch (const checkpoint::Suspended& stop) {
+    write_note(fmt::format("hoplop: note: {}", stop.what()));
+    return checkpoint::Suspended::exit_status;
   } catch (const RunError& error) {
     write_note(source_map().report(error, error.calls));
   } catch (const Error& error) {

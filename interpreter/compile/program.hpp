@@ -21,9 +21,10 @@ class Program {
   explicit Program(Script script);
 
   const Function& main() const { return main_; }
+  const ScriptArguments& arguments() const { return context_.arguments; }
+  Modules& modules() { return context_.modules; }
 
   // For the prompt, which loads one main script after another. A function is compiled when an entry may call it.
-  Modules& modules() { return context_.modules; }
   void replace_main(Module& entry);
 
   // These let another rank find the same code. The fingerprint covers the files that were loaded at the start.

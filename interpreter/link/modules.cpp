@@ -81,7 +81,7 @@ Module& Modules::add(std::string name, std::string text, bool is_bundled, Dialec
   fingerprint_ = 31 * fingerprint_ + std::hash<std::string>()(text);
   SourceFile& file = source_map().add(std::move(name), std::move(text));
   file.is_bundled = is_bundled;
-  Module& module = modules_.emplace_back(Module{.path = file.name, .syntax = parse(file, dialect)});
+  Module& module = modules_.emplace_back(Module{.path = file.name, .text = file.text, .syntax = parse(file, dialect)});
   for (const ast::Function& syntax : module.syntax.functions) {
     const auto [entry, is_new] = module.functions.try_emplace(syntax.name, Function{&syntax, &module});
     if (!is_new)

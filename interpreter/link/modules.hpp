@@ -44,6 +44,8 @@ class Modules {
   // The file that another process knows by this name, if it is loaded or in the library; null if not.
   Module* named(std::string_view path);
 
+  // In the order in which they were loaded.
+  const std::deque<Module>& all() const { return modules_; }
   // A hash of the texts that are loaded.
   std::uint64_t fingerprint() const { return fingerprint_; }
 

@@ -26,6 +26,7 @@ struct Function {
 // A script file, which is a name space for functions.
 struct Module {
   std::string_view path;
+  std::string_view text;
   ast::File syntax;
   std::map<std::string_view, Function> functions;
   std::map<std::string_view, Module*> aliases;

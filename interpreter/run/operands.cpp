@@ -44,6 +44,10 @@ std::optional<LoopRange> take_range(const Function& function, const Step& start,
     if (increment > 0 ? first > bound || from.number() > to.number() : first < bound || from.number() < to.number())
       return std::nullopt;
   }
+  return LoopRange::up_to(first, bound, increment);
+}
+
+LoopRange LoopRange::up_to(std::int64_t first, std::int64_t bound, std::int64_t increment) {
   const auto distance = static_cast<std::uint64_t>(bound) - static_cast<std::uint64_t>(first);
   const auto stride = static_cast<std::uint64_t>(increment);
   return LoopRange{first, increment,

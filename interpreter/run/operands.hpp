@@ -25,6 +25,9 @@ struct LoopRange {
   std::int64_t increment = 1;
   std::uint64_t last_iteration = 0;  // Counted from 0.
 
+  // The bound must not lie before `first`.
+  static LoopRange up_to(std::int64_t first, std::int64_t bound, std::int64_t increment);
+
   std::int64_t at(std::uint64_t iteration) const {
     return static_cast<std::int64_t>(static_cast<std::uint64_t>(first) +
                                      iteration * static_cast<std::uint64_t>(increment));

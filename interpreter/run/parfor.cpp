@@ -6,6 +6,7 @@
 
 #include "interpreter/run/independence.hpp"
 #include "interpreter/run/parfor_ranks.hpp"
+#include "interpreter/run/progress_line.hpp"
 #include "lops/cluster.hpp"
 #include "runtime/base/memory.hpp"
 #include "runtime/base/parallel.hpp"
@@ -83,6 +84,17 @@ class Planner {
 
   bool is_serial() const { return serial_; }
 
+  // With check=0, a worker's own scalars may carry over between iterations, and logged writes may overlap.
+  ParforJob::Pauses safe_pauses() const {
+    auto pauses = ParforJob::Pauses::BetweenIterations;
+    for (std::size_t i = 0; i < plan_.shared.size() && !plan_.checked; ++i) {
+      const Role role = job_.variables[i].role;
+      if (role == Role::Read && plan_.shared[i].carried) return ParforJob::Pauses::Never;
+      if (role == Role::Logged) pauses = ParforJob::Pauses::BetweenTasks;
+    }
+    return pauses;
+  }
+
   void hand_over_values() {
     for (std::size_t i = 0; i < job_.variables.size(); ++i) {
       auto& [slot, role, value, first_write] = job_.variables[i];
@@ -137,17 +149,36 @@ Index count_tasks(const ParforJob& job, Index workers) {
   return summed_cells == 0 ? workers * 128 : static_cast<Index>(std::clamp(0x1p26 / summed_cells, 8.0, 64.0));
 }
 
+Index count_iterations(std::span<const Extent> runs) {
+  Index count = 0;
+  for (const Extent run : runs) count += run.size();
+  return count;
+}
+
+std::vector<Extent> cut_into_tasks(std::span<const Extent> runs, Index most_tasks) {
+  const Index size = ceil_div(count_iterations(runs), most_tasks);
+  std::vector<Extent> tasks;
+  for (const Extent run : runs)
+    for (Index begin = run.begin; begin < run.end; begin += size)
+      tasks.push_back({begin, std::min(begin + size, run.end)});
+  return tasks;
+}
+
+std::vector<Extent> joined(std::span<const Extent> tasks) {
+  std::vector<Extent> runs;
+  for (const Extent task : tasks) {
+    if (task.size() == 0) continue;
+    if (runs.empty() || runs.back().end != task.begin) runs.push_back(task);
+    runs.back().end = task.end;
+  }
+  return runs;
+}
+
 // Hands out runs of iterations in ascending order, and merges their changes in that order.
 class Tasks {
  public:
-  Tasks(Program& program, ParforJob& job, Value* frame, Index most_tasks)
-      : program_(program),
-        job_(job),
-        frame_(frame),
-        iterations_(static_cast<Index>(job.range.last_iteration) + 1),
-        task_size_(ceil_div(iterations_, most_tasks)),
-        finished_(ceil_div(iterations_, task_size_)),
-        end_(std::ssize(finished_)) {}
+  Tasks(Program& program, ParforJob& job, Value* frame)
+      : program_(program), job_(job), frame_(frame), finished_(job.tasks.size()), end_(std::ssize(finished_)) {}
 
   void run(Index workers) {
     if (workers == 1)
@@ -160,10 +191,9 @@ class Tasks {
  private:
   void work() {
     std::optional<ParforWorker> worker;
-    for (Index task; (task = next_++) < end_;) try {
+    for (Index task; job_.goes_on_after(next_) && (task = next_++) < end_;) try {
         if (!worker) worker.emplace(program_, job_);
-        const Extent part{task * task_size_, std::min((task + 1) * task_size_, iterations_)};
-        finish(task, worker->run(part, [&] { return task < end_.load(std::memory_order_relaxed); }));
+        finish(task, worker->run(job_.tasks[task], [&] { return task < end_.load(std::memory_order_relaxed); }));
       } catch (...) {
         const std::lock_guard lock(mutex_);
         return fail(task);
@@ -191,8 +221,6 @@ class Tasks {
   Program& program_;
   ParforJob& job_;
   Value* frame_;
-  Index iterations_;
-  Index task_size_;
   std::vector<std::optional<ParforChanges>> finished_;
   std::atomic<Index> end_;  // The first task that is not wanted.
   std::atomic<Index> next_ = 0;
@@ -211,11 +239,14 @@ void note_serial(const Function& function, const Step& start, const SharedVariab
 
 }  // namespace
 
-bool run_parfor(Program& program, const Function& function, const Step& start, const LoopRange& range, Value* frame,
-                int outer_parfors) {
-  if (outer_parfors == deepest_parfors) throw Error("parfor loops nest more than {} deep", deepest_parfors);
+bool run_parfor(Program& program, ParforRun& run) {
+  const Function& function = *run.function;
+  const Step& start = *run.start;
+  const LoopRange& range = run.range;
+  Value* const frame = run.frame;
+  if (run.outer_parfors == deepest_parfors) throw Error("parfor loops nest more than {} deep", deepest_parfors);
   if (range.last_iteration >= std::uint64_t{1} << 53) throw Error("a parfor can have at most 2^53 iterations");
-  ParforJob job{&function, &start, range, outer_parfors + 1, {}};
+  ParforJob job{&function, &start, range, run.outer_parfors + 1, {}};
   for (const SharedVariable& variable : start.parfor->shared) make_frame_local(frame[variable.slot]);
   for (const Slot slot : start.parfor->inputs) make_frame_local(frame[slot]);
   Planner planner(job, frame);
@@ -228,15 +259,22 @@ bool run_parfor(Program& program, const Function& function, const Step& start, c
   const auto began = std::chrono::steady_clock::now();
   const int limit = start.parfor->most_workers;
   const Index workers = limit > 0 ? std::min(limit, thread_count()) : thread_count();
-  const Index iterations = static_cast<Index>(range.last_iteration) + 1;
+  if (run.left.empty()) run.left = {{0, static_cast<Index>(range.last_iteration) + 1}};
+  const Index iterations = count_iterations(run.left);
+  job.tasks = planner.is_serial() ? run.left : cut_into_tasks(run.left, count_tasks(job, workers * ranks));
+  if (run.may_pause) job.pauses = planner.safe_pauses();
   lops::ProfiledLoop profile(start.where, planner.is_serial() ? 1 : std::min(workers, ceil_div(iterations, ranks)));
   job.profile = &profile;
+  const Activity activity([&] { return short_place(start.where) + ": parfor"; });
+  Pass progress(iterations);
+  job.progress = &progress;
   if (ranks > 1)
-    run_parfor_on_ranks(program, job, frame, count_tasks(job, workers * ranks));
+    run_parfor_on_ranks(program, job, frame);
   else if (planner.is_serial())
-    Tasks(program, job, frame, 1).run(1);
+    Tasks(program, job, frame).run(1);
   else  // Even a lone worker counts as parallel work, which keeps its matrices off the ranks.
-    run_as_parallel_work([&] { Tasks(program, job, frame, count_tasks(job, workers)).run(workers); });
+    run_as_parallel_work([&] { Tasks(program, job, frame).run(workers); });
+  run.left = joined(job.tasks);
   if (ranks == 1 && lops::ranks_are_available())
     start.parfor->last_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
   planner.take_back_values();

@@ -8,9 +8,19 @@ namespace hoplop {
 // Each level takes some of the C++ stack.
 constexpr int deepest_parfors = 500;
 
-// Runs all iterations of the parfor that `start` opens, inside `outer_parfors` others. Gives false, and runs nothing,
-// if the loop is checked and its iterations may depend on each other: it must then run as a `for`.
-bool run_parfor(Program& program, const Function& function, const Step& start, const LoopRange& range, Value* frame,
-                int outer_parfors);
+// One run of the parfor that `start` opens.
+struct ParforRun {
+  const Function* function;
+  const Step* start;
+  LoopRange range;
+  Value* frame;
+  int outer_parfors;
+  bool may_pause;            // Between iterations, when the attention for a Checkpoint is wanted.
+  std::vector<Extent> left;  // The iterations that a pause has left to run, counted from 0.
+};
+
+// Runs all iterations, or those that are left. Gives false, and runs nothing, if the loop is checked and its
+// iterations may depend on each other: it must then run as a `for`.
+bool run_parfor(Program& program, ParforRun& run);
 
 }  // namespace hoplop

@@ -4,9 +4,11 @@
 #include <bit>
 #include <chrono>
 
+#include "interpreter/run/watcher.hpp"
 #include "lops/cluster.hpp"
 #include "mpi_backend/session.hpp"
 #include "runtime/base/parallel.hpp"
+#include "runtime/checkpoint/journal.hpp"
 #include "runtime/frame/frame.hpp"
 #include "runtime/text/output.hpp"
 #include "runtime/value/list.hpp"
@@ -27,19 +29,39 @@ enum Field : std::size_t {
   Increment,
   Last,
   Depth,
-  TaskSize,
+  Tasks,  // A row for each; none if the driver only asks whether the ranks have the code.
+  Pauses,
+  SecondsToPause,
+  JournalBrief,  // Empty without checkpoints.
   Variables
 };
 
 // What a rank gives back is a list with these.
-enum Report : std::size_t { Output, FailedTask, Fault, TaskChanges, ChangedCells };
+enum Report : std::size_t { Output, FailedTask, Fault, TaskChanges, ChangedCells, TasksLeft, Signal, JournalReport };
 constexpr Index no_task = INT64_MAX;
 
-List describe(const Program& program, const ParforJob& job, Index task_size) {
+Matrix as_matrix(std::span<const Extent> tasks) {
+  Matrix rows = Matrix::uninitialized(std::ssize(tasks), 2);
+  for (double* to = rows.mutable_cells(); const Extent task : tasks) {
+    *to++ = static_cast<double>(task.begin);
+    *to++ = static_cast<double>(task.end);
+  }
+  return rows;
+}
+
+Extent task_in(const Matrix& rows, Index task) {
+  return {static_cast<Index>(rows.at(task, 0)), static_cast<Index>(rows.at(task, 1))};
+}
+
+List describe(const Program& program, const ParforJob& job) {
+  // Ranks stop where they are, so those iterations that have run would not be the first ones.
+  const auto pauses = job.pauses == ParforJob::Pauses::BetweenTasks ? ParforJob::Pauses::Never : job.pauses;
   const bool in_main = job.function == &program.main();
   List list({program.main_text(), program.fingerprint(), std::string(job.function->module->path),
              std::string(in_main ? "" : job.function->name()), job.start - job.function->steps.data(), job.range.first,
-             job.range.increment, static_cast<Index>(job.range.last_iteration), job.depth, task_size});
+             job.range.increment, static_cast<Index>(job.range.last_iteration), job.depth, as_matrix(job.tasks),
+             static_cast<int>(pauses), seconds_until_checkpoint(),
+             checkpoint::journal() ? checkpoint::journal()->brief_for_rank() : ""});
   for (const ParforJob::Variable& variable : job.variables)
     list.entries.insert(list.entries.end(), {variable.slot, static_cast<int>(variable.role)});
   return list;
@@ -60,16 +82,15 @@ ParforJob job_for(const Function& function, std::span<const Value> inputs) {
       {fields[First].integer(), fields[Increment].integer(), static_cast<std::uint64_t>(fields[Last].integer())},
       static_cast<int>(fields[Depth].integer()),
       {}};
+  for (Index task = 0; task < fields[Tasks].matrix().rows(); ++task)
+    job.tasks.push_back(task_in(fields[Tasks].matrix(), task));
+  job.pauses = static_cast<ParforJob::Pauses>(fields[Pauses].integer());
   for (std::size_t i = 1, field = Variables; i < inputs.size(); ++i, field += 2) {
     job.variables.push_back(
         {static_cast<Slot>(fields[field].integer()), static_cast<Role>(fields[field + 1].integer()), inputs[i]});
     if (job.variables.back().role == Role::InPlace) job.variables.back().value.matrix().mutable_cells();
   }
   return job;
-}
-
-Extent iterations_of(const ParforJob& job, Index task, Index task_size) {
-  return {task * task_size, std::min((task + 1) * task_size, static_cast<Index>(job.range.last_iteration) + 1)};
 }
 
 // A row for each cell that differs, with its offset and its new value.
@@ -98,18 +119,17 @@ List run_share(Program& program, const Function& function, std::span<const Value
                lops::ProfiledLoop* profile = nullptr) {
   ParforJob job = job_for(function, inputs);
   job.profile = profile;
-  const Index task_size = inputs[0].as<List>().entries[TaskSize].integer();
-  const Index tasks = ceil_div(static_cast<Index>(job.range.last_iteration) + 1, task_size);
+  const Index tasks = std::ssize(job.tasks);
   List changes(std::vector<Value>(ceil_div(tasks - rank, ranks))), cells;
   std::atomic<Index> next = rank, failed = no_task;
   std::string fault;
   std::mutex failing;
   const auto work = [&](Index /*unused*/) {
     std::optional<ParforWorker> worker;
-    for (Index task; (task = next.fetch_add(ranks)) < std::min(tasks, failed.load());) try {
+    for (Index task; job.goes_on_after(next - rank) && (task = next.fetch_add(ranks)) < std::min(tasks, failed.load());)
+      try {
         if (!worker) worker.emplace(program, job);
-        changes.entries[task / ranks] =
-            List(worker->run(iterations_of(job, task, task_size), [&] { return task < failed; }));
+        changes.entries[task / ranks] = List(worker->run(job.tasks[task], [&] { return task < failed; }));
       } catch (const std::exception& error) {
         const std::lock_guard lock(failing);
         if (task < failed) fault = error.what();
@@ -121,20 +141,18 @@ List run_share(Program& program, const Function& function, std::span<const Value
     cells.entries.push_back(job.variables[i].role == Role::InPlace
                                 ? changed_cells(inputs[i + 1].matrix(), job.variables[i].value.matrix())
                                 : Value());
-  return List({"", failed.load(), fault, std::move(changes), std::move(cells)});
+  return List({"", failed.load(), fault, std::move(changes), std::move(cells), as_matrix(job.tasks),
+               attention::wanted.signal.load(), ""});
 }
 
 // Places in the script mean nothing on another rank, so the driver meets the fault again by itself.
 [[noreturn]] void repeat_failure(Program& program, const ParforJob& job, std::span<const Value> inputs,
                                  const List& report) {
+  attention::stop_if_interrupted();
   const OutputCapture already_printed;
   ParforJob copy = job_for(*job.function, inputs);
-  const Index task_size = inputs[0].as<List>().entries[TaskSize].integer();
-  run_as_parallel_work([&] {
-    ParforWorker(program, copy).run(iterations_of(job, report.entries[FailedTask].integer(), task_size), [] {
-      return true;
-    });
-  });
+  run_as_parallel_work(
+      [&] { ParforWorker(program, copy).run(copy.tasks[report.entries[FailedTask].integer()], [] { return true; }); });
   throw Error(job.start->where, "an iteration of this parfor failed: {}", report.entries[Fault].text());
 }
 
@@ -151,7 +169,7 @@ double bytes_to_send(const Value& value, int depth = 0) {
 }
 
 bool all_ranks_have_code(Program& program, const ParforJob& job) {
-  Value question = describe(program, job, 0);
+  Value question = describe(program, job);
   return std::ranges::all_of(mpi::spread_loop({&question, 1}, [](std::span<Value>, int, int) { return Value(true); }),
                              &Value::truth);
 }
@@ -174,9 +192,8 @@ int ranks_for_parfor(Program& program, const Function& function, const Step& sta
   return *plan.ranks_have_code ? ranks : 1;
 }
 
-void run_parfor_on_ranks(Program& program, ParforJob& job, Value* frame, Index tasks) {
-  const Index iterations = static_cast<Index>(job.range.last_iteration) + 1, task_size = ceil_div(iterations, tasks);
-  std::vector<Value> inputs = {describe(program, job, task_size)}, local_inputs;
+void run_parfor_on_ranks(Program& program, ParforJob& job, Value* frame) {
+  std::vector<Value> inputs = {describe(program, job)}, local_inputs;
   for (const ParforJob::Variable& variable : job.variables) inputs.push_back(variable.value);
   std::vector<Value> reports = mpi::spread_loop(inputs, [&](std::span<Value> values, int rank, int ranks) {
     local_inputs.assign(values.begin(), values.end());
@@ -192,10 +209,18 @@ void run_parfor_on_ranks(Program& program, ParforJob& job, Value* frame, Index t
       *std::ranges::min_element(reports, {}, [&](Value& report) { return part(report, FailedTask).integer(); });
   if (part(worst, FailedTask).integer() != no_task) repeat_failure(program, job, local_inputs, worst.as<List>());
   local_inputs.clear();
-  for (Index task = 0; task * task_size < iterations; ++task) {
-    Value& changes =
-        part(reports[task % std::ssize(reports)], TaskChanges).as_mutable<List>().entries[task / std::ssize(reports)];
-    merge_changes(job, std::move(changes.as_mutable<List>().entries), frame);
+  for (Index task = 0; task < std::ssize(job.tasks); ++task) {
+    Value& report = reports[task % std::ssize(reports)];
+    Value& changes = part(report, TaskChanges).as_mutable<List>().entries[task / std::ssize(reports)];
+    if (!changes.is_none()) merge_changes(job, std::move(changes.as_mutable<List>().entries), frame);
+    job.tasks[task] = task_in(part(report, TasksLeft).matrix(), task);
+  }
+  for (Value& report : std::span(reports).subspan(1)) {
+    if (!checkpoint::journal()) break;
+    checkpoint::journal()->take_in(part(report, JournalReport).text());
+    if (part(report, Signal).integer() == 0) continue;
+    attention::wanted.signal = static_cast<int>(part(report, Signal).integer());
+    schedule_checkpoint(0);
   }
   for (Value& report : reports)
     for (std::size_t i = 0; i < job.variables.size(); ++i)
@@ -212,10 +237,16 @@ Value serve_parfor(const Script& script, std::span<Value> inputs, int rank, int 
     function = function_for(*program, fields);
   } catch (const Error&) {  // The driver then runs the loop alone.
   }
-  if (fields[TaskSize].integer() == 0) return function != nullptr;
+  if (fields[Tasks].matrix().rows() == 0) return function != nullptr;
+  std::optional<checkpoint::Journal> journal;
+  if (!fields[JournalBrief].text().empty()) {
+    journal.emplace(fields[JournalBrief].text());
+    schedule_checkpoint(fields[SecondsToPause].real());
+  }
   OutputCapture capture;
   List report = run_share(*program, *function, inputs, rank, ranks);
   report.entries[Output] = capture.take();
+  if (journal) report.entries[JournalReport] = journal->report_to_driver();
   return report;
 }
 

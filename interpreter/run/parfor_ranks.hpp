@@ -10,7 +10,7 @@ int ranks_for_parfor(Program& program, const Function& function, const Step& sta
                      std::span<const Value> values);
 
 // On the driver. Merges the changes of all iterations into `frame` and into the job's InPlace variables.
-void run_parfor_on_ranks(Program& program, ParforJob& job, Value* frame, Index tasks);
+void run_parfor_on_ranks(Program& program, ParforJob& job, Value* frame);
 
 // On any other rank, as its mpi::LoopShare. `script` need not have its text.
 Value serve_parfor(const Script& script, std::span<Value> inputs, int rank, int ranks);

@@ -33,18 +33,23 @@ ParforWorker::ParforWorker(Program& program, ParforJob& job)
   }
 }
 
-ParforChanges ParforWorker::run(Extent iterations, FunctionRef<bool()> is_wanted) {
+ParforChanges ParforWorker::run(Extent& iterations, FunctionRef<bool()> is_wanted) {
   for (const ParforJob::Variable& variable : job_.variables) {
     Value& own = machine_.frame()[variable.slot];
     if (variable.role == Role::Logged) own = variable.value.as<WriteLog>();
     if (variable.role == Role::Summed) own = variable.value;
   }
-  for (Index i = iterations.begin; i < iterations.end && is_wanted(); ++i) {
+  const bool may_pause = job_.pauses == ParforJob::Pauses::BetweenIterations;
+  Index next = iterations.begin;
+  while (next < iterations.end && is_wanted()) {
     Value* const frame = machine_.frame();
     for (const Slot slot : privates_) frame[slot] = {};
-    frame[job_.start->results[0]] = job_.range.at(i);
+    frame[job_.start->results[0]] = job_.range.at(next++);
     machine_.run(job_.start->edges[0]);
+    if (job_.progress) job_.progress->advance();
+    if (may_pause && ParforJob::is_pause_wanted()) break;
   }
+  iterations.begin = next;
   ParforChanges changes(job_.variables.size());
   for (std::size_t i = 0; i < changes.size(); ++i)
     if (job_.variables[i].role >= Role::Logged) changes[i] = std::move(machine_.frame()[job_.variables[i].slot]);

@@ -5,6 +5,7 @@
 #include "interpreter/run/machine.hpp"
 #include "interpreter/run/operands.hpp"
 #include "lops/statistics.hpp"
+#include "runtime/base/progress.hpp"
 
 namespace hoplop {
 
@@ -18,6 +19,8 @@ struct ParforJob {
     Summed,   // A matrix that starts as zeros; the change is what was added.
     Lent,     // Moved to a lone worker, which runs all iterations; the change is its new value.
   };
+  // Where the workers may stop for a checkpoint.
+  enum class Pauses : std::uint8_t { Never, BetweenTasks, BetweenIterations };
   struct Variable {
     Slot slot;
     Role role;
@@ -30,7 +33,15 @@ struct ParforJob {
   LoopRange range;
   int depth;  // The parfors around the body, this one included.
   std::vector<Variable> variables;
+  std::vector<Extent> tasks;  // Runs of iterations, counted from 0. Each shrinks to what is left of it.
+  Pauses pauses = Pauses::Never;
   lops::ProfiledLoop* profile = nullptr;
+  Pass* progress = nullptr;
+
+  // Whether to begin another task, after so many. The first iteration always runs, so that pauses cannot stall the
+  // loop.
+  bool goes_on_after(Index begun) const { return begun == 0 || pauses == Pauses::Never || !is_pause_wanted(); }
+  static bool is_pause_wanted() { return attention::is_wanted(attention::Checkpoint); }
 };
 
 // For each of a job's variables, what some iterations did to it; unset where its role has no change.
@@ -41,8 +52,9 @@ class ParforWorker {
   // Takes the values of the job's Lent variables.
   ParforWorker(Program& program, ParforJob& job);
 
-  // Iterations count from 0. Stops early, with no meaningful changes, once `is_wanted` says no.
-  ParforChanges run(Extent iterations, FunctionRef<bool()> is_wanted);
+  // Takes iterations from the front until none is left or the job pauses. Also stops, with no meaningful changes, once
+  // `is_wanted` says no.
+  ParforChanges run(Extent& iterations, FunctionRef<bool()> is_wanted);
 
  private:
   const ParforJob& job_;

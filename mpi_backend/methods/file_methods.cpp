@@ -1,7 +1,9 @@
 #include "hops/ops/file_ops.hpp"
 #include "mpi_backend/blocked/frame_bands.hpp"
+#include "mpi_backend/methods/frame_methods.hpp"
 #include "mpi_backend/methods/method.hpp"
 #include "mpi_backend/transport/team.hpp"
+#include "runtime/checkpoint/chunks.hpp"
 #include "runtime/io/files.hpp"
 #include "runtime/io/staging.hpp"
 
@@ -72,12 +74,40 @@ Method choose_for_write(const Situation& now) {
   return {"Write in parts", write};
 }
 
+bool loading_pays_off(const Situation& now) {
+  const auto stored = checkpoint::Chunked::from_text(now.text(0));
+  const auto bytes = static_cast<double>(stored.bytes());
+  return stored.is_frame && !distributes_everything() ? bytes > broadcast_limit() : is_worth_distributing(bytes);
+}
+
+Value read_chunks(Call& call) {
+  const auto stored = checkpoint::Chunked::from_text(call.text(0));
+  Layout layout = Layout::even(stored.by_columns ? Axis::Cols : Axis::Rows, stored.length());
+  Value band = checkpoint::read_chunks(stored, layout.own(), call.text(1));
+  if (stored.is_frame) return frame_from_bands({std::move(band), layout.own().begin, stored.rows});
+  return balance(tidy(from_bands(std::move(band.matrix()), std::move(layout))));
+}
+
 constexpr Form forms[] = {
+    {.names = "write chunks", .method = {"Save in parts", write_chunks}},
+    {.names = "read chunks",
+     .method = {"Load in parts", read_chunks, Method::Gives::BySize},
+     .pays_off = loading_pays_off},
     {.names = "read", .method = {"Read in parts", read, Method::Gives::BySize}, .pays_off = reading_pays_off},
     {.names = "write", .choose = choose_for_write},
 };
 
 }  // namespace
+
+Value write_chunks(Call& call) {
+  AllRanks team;
+  const auto save = [&](const Value& band, Axis axis) {
+    return checkpoint::write_chunks(band, axis == Axis::Cols, call.text(1), call.integer(2), team).to_text();
+  };
+  if (!call[0].is_matrix()) return save(band_of_frame(call.as<Frame>(0)).value, Axis::Rows);
+  const Layout layout = layout_of(call.matrix(0));
+  return save(band_of(call.matrix(0), layout), layout.axis);
+}
 
 std::span<const Form> file_forms() { return forms; }
 

@@ -49,6 +49,7 @@ Method method_on_frame(const hops::Operator& op, std::span<const Value> argument
   const std::string_view name = op.name();
   if (name == "transformencode") return {"Learn and encode in place", learn_and_encode};
   if (name == "transformapply") return {"Encode in place", encode};
+  if (name == "write chunks") return {"Save in parts", write_chunks};
   if (name == "[]" && arguments[1].is_none() && arguments[2].is_none()) return {"Pick columns", pick_columns};
   // As with matrices, a modest frame goes through the driver and gives one file.
   const auto& frame = arguments[0].as<Frame>();

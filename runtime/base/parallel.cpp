@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "runtime/base/attention.hpp"
 #include "runtime/base/host.hpp"
 #include "runtime/base/spill.hpp"
 
@@ -46,6 +47,7 @@ void run_in_pool(const Work& work) {
 }
 
 void run_as_task(FunctionRef<void()> work) {
+  attention::stop_if_interrupted();
   const TaskScope scope;
   work();
   drop_spilled_pages();

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "runtime/base/parallel.hpp"
+#include "runtime/base/progress.hpp"
 
 // Parallel work on the pieces of a file that behaves as if it went from front to back.
 namespace hoplop::io {
@@ -18,6 +19,7 @@ void produce_and_consume(Index count, const Produce& produce, const Consume& con
   const Index wave = std::min<Index>(count, std::max(8, 2 * thread_count()));
   std::vector<Slot> filling(wave), full(wave);
   Index ready = 0;
+  Pass progress(count);
   const auto drain = [&] {
     for (Index i = 0; i < ready; ++i) consume(full[i]);
   };
@@ -27,6 +29,7 @@ void produce_and_consume(Index count, const Produce& produce, const Consume& con
     ready > 0 ? parallel_invoke(drain, fill) : fill();
     filling.swap(full);
     ready = size;
+    progress.advance(size);
   }
   drain();
 }

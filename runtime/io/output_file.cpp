@@ -7,8 +7,10 @@
 #include <csignal>
 #include <cstdio>
 
+#include "runtime/base/attention.hpp"
 #include "runtime/io/in_order.hpp"
 #include "runtime/io/staging.hpp"
+#include "runtime/text/output.hpp"
 
 namespace hoplop::io {
 namespace {
@@ -47,7 +49,7 @@ void OutputPiece::grow(Index count) {
 OutputFile::OutputFile(std::string path, Manner manner) : path_(std::move(path)), manner_(std::move(manner)) {
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on the size of files is then an error like a full disk.
   const bool streams = is_stream(path_);
-  if (streams) std::fflush(stdout);
+  if (streams && path_ != "/dev/null") yield_terminal();
   // Opened anew, a redirected standard output would have a position of its own.
   descriptor_ = Descriptor(path_ == "/dev/stdout"
                                ? dup(STDOUT_FILENO)
@@ -71,6 +73,7 @@ void OutputFile::write_as_it_is(std::string_view bytes) {
     return;
   }
   while (!bytes.empty()) {
+    attention::stop_if_interrupted();
     const Index written = ::write(descriptor_.get(), bytes.data(), std::min<std::size_t>(bytes.size(), flush_step));
     if (written < 0 && errno == EINTR) continue;
     if (written < 0) fail_to("write", shown_name());

@@ -9,6 +9,7 @@
 #include "runtime/io/in_order.hpp"
 #include "runtime/io/lines.hpp"
 #include "runtime/io/numbers.hpp"
+#include "runtime/io/observer.hpp"
 #include "runtime/io/staging.hpp"
 #include "runtime/value/list.hpp"
 
@@ -123,6 +124,8 @@ Value read_scalar(const Source& source) {
   return cell_as_scalar(type, *cell);
 }
 
+Band read_any(const std::string& path, const FileOptions& options, Team& team);
+
 Value read_list(const std::string& path, const FileOptions& options, const std::vector<std::string>& entries) {
   std::map<Index, std::pair<std::string, std::string>> by_position;  // The name and the path.
   for (const std::string& entry : entries) {
@@ -139,7 +142,8 @@ Value read_list(const std::string& path, const FileOptions& options, const std::
   for (const auto& [position, entry] : by_position) {
     if (position != list.size()) throw Error("{}: the element with index {} is missing", path, list.size());
     list.names.push_back(entry.first);
-    list.entries.push_back(read(entry.second, {}));
+    Team alone;
+    list.entries.push_back(read_any(entry.second, {}, alone).value);
   }
   if (std::ranges::count(list.names, "null") == size) list.names.clear();
   return list;
@@ -225,7 +229,12 @@ Overview look_at(const std::string& path, const FileOptions& options) {
 
 Band read_band(const std::string& path, const FileOptions& options, Team& team) {
   std::optional<Band> band;
-  team.together([&] { band = read_any(without_final_slashes(path), options, team); });
+  const Activity activity([&] { return "reading " + path; });
+  team.together([&] {
+    const std::string name = without_final_slashes(path);
+    if (file_observer && team.leads() && !is_stream(name)) file_observer->before_read(name);
+    band = read_any(name, options, team);
+  });
   return std::move(*band);
 }
 

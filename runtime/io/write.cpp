@@ -2,8 +2,11 @@
 
 #include <algorithm>
 
+#include "runtime/base/attention.hpp"
+#include "runtime/base/progress.hpp"
 #include "runtime/io/ascii.hpp"
 #include "runtime/io/formats.hpp"
+#include "runtime/io/observer.hpp"
 #include "runtime/io/staging.hpp"
 #include "runtime/value/list.hpp"
 
@@ -167,11 +170,14 @@ Index band_alignment(const FileOptions& options) {
 }
 
 void write_band(const Band& band, const std::string& given_path, const FileOptions& asked, Team& team) {
+  const Activity activity([&] { return "writing " + given_path; });
+  const attention::WriteUnderWay under_way;
   std::optional<StagedOutput> staged;  // Outlives a failure until every member has stopped writing.
   team.together([&] {
     const std::string path = without_final_slashes(given_path);
     if (is_stream(path)) return write_to_stream(band, path, asked, team);
     const FileOptions options = describe_output(band, asked, team);
+    attention::stop_if_interrupted();
     if (team.leads()) staged.emplace(path);
     const std::string stage = team.gather(staged ? staged->data() : "")[0];
     Writer writer(asked, team, access(path.c_str(), F_OK) == 0);
@@ -180,7 +186,9 @@ void write_band(const Band& band, const std::string& given_path, const FileOptio
     if (!staged) return;
     if (options.format != Format::MatrixMarket || options.data_type == DataType::List)
       writer.write_mtd(options, stage, path);
+    if (file_observer) file_observer->before_replace(path);
     staged->commit();
+    if (file_observer) file_observer->after_replace(path);
   });
 }
 

@@ -1,13 +1,19 @@
 #include "runtime/text/output.hpp"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <cerrno>
 #include <condition_variable>
+#include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <mutex>
 #include <string>
 #include <system_error>
 #include <thread>
 
+#include "runtime/base/attention.hpp"
 #include "runtime/base/error.hpp"
 
 namespace hoplop {
@@ -44,7 +50,23 @@ class Output {
   void note(std::string_view line) {
     const std::lock_guard lock(mutex_);
     drain();
-    std::fputs(fmt::format("{}\n", line).c_str(), stderr);
+    set_status("");
+    // The terminal has echoed "^C".
+    const bool follows_echo = attention::wanted.signal == SIGINT && isatty(STDERR_FILENO);
+    std::fputs(fmt::format("{}{}\n", follows_echo ? "\r" : "", line).c_str(), stderr);
+  }
+
+  void show_status(std::string_view line) {
+    const std::lock_guard lock(mutex_);
+    if (!has_yielded_ && tcgetpgrp(STDERR_FILENO) == getpgrp()) set_status(line);
+    status_hides_output_ = !status_.empty() && isatty(STDOUT_FILENO);
+  }
+
+  void yield() {
+    const std::lock_guard lock(mutex_);
+    drain();
+    set_status("");
+    has_yielded_ = true;
   }
 
  private:
@@ -52,7 +74,17 @@ class Output {
   static constexpr std::size_t buffer_bytes = 1 << 16;
   static constexpr std::chrono::milliseconds longest_wait{50};
 
+  // With wrapping off, a line that is too long stays one line, and can be wiped.
+  void set_status(std::string_view line) {
+    if (line == status_) return;
+    std::string shown = status_ = line;
+    for (char& c : shown) c = static_cast<unsigned char>(c) < ' ' ? '?' : c;
+    std::fputs(line.empty() ? "\r\x1b[K" : fmt::format("\r\x1b[K\x1b[?7l{}\x1b[?7h", shown).c_str(), stderr);
+  }
+
   void drain() {
+    if (waiting_.empty()) return;
+    if (status_hides_output_) set_status("");
     if (std::fwrite(waiting_.data(), 1, waiting_.size(), stdout) < waiting_.size() || std::fflush(stdout) != 0)
       fault_ = errno;
     waiting_.clear();
@@ -76,6 +108,9 @@ class Output {
   std::string* captured_ = nullptr;
   std::size_t writes_ = 0;
   int fault_ = 0;
+  std::string status_;
+  bool status_hides_output_ = false;
+  bool has_yielded_ = false;
   std::jthread timer_;
 };
 
@@ -92,5 +127,16 @@ OutputCapture::~OutputCapture() { output().capture_in(nullptr); }
 void write_output(std::string_view text) { output().write(text); }
 void flush_output() { output().flush(); }
 void write_note(std::string_view line) { output().note(line); }
+
+// Prints that go into a pipe may come to the terminal through another program, at any moment.
+bool can_show_status_line() {
+  const char* terminal = std::getenv("TERM");
+  struct stat out = {};
+  return isatty(STDERR_FILENO) && terminal && std::string_view(terminal) != "dumb" && fstat(STDOUT_FILENO, &out) == 0 &&
+         !S_ISFIFO(out.st_mode) && !S_ISSOCK(out.st_mode);
+}
+
+void show_status_line(std::string_view line) { output().show_status(line); }
+void yield_terminal() { output().yield(); }
 
 }  // namespace hoplop

@@ -13,6 +13,13 @@ void flush_output();
 // Writes a line to stderr, after whatever waits for stdout.
 void write_note(std::string_view line);
 
+// Whether stderr is a terminal on which only this process's own lines appear.
+bool can_show_status_line();
+// Shows a line below all else on that terminal, until other text is written. An empty one takes it away.
+void show_status_line(std::string_view line);
+// Writes what waits and gives the status line up, for one who writes to a device past these functions.
+void yield_terminal();
+
 // While it lives, it takes what any thread writes with `write_output`. There may be only one at a time.
 class OutputCapture {
  public:
