@@ -21,7 +21,7 @@ std::atomic<double> chosen_budget = 0;
 std::atomic<double> planning_limit = std::numeric_limits<double>::infinity();
 std::atomic<int> sharing_processes = 1;
 
-MemoryLimit resident_limit() { return std::ranges::min(job_memory_limit(), data_limit(), {}, &MemoryLimit::bytes); }
+MemoryLimit resident_limit() { return std::min(job_memory_limit(), data_limit()); }
 
 }  // namespace
 
@@ -40,7 +40,7 @@ double memory_budget() {
   return std::min<double>({resident_budget(), default_share * address_limit().bytes, planning_limit});
 }
 
-MemoryLimit memory_limit() { return std::ranges::min(resident_limit(), address_limit(), {}, &MemoryLimit::bytes); }
+MemoryLimit memory_limit() { return std::min(resident_limit(), address_limit()); }
 
 bool is_safely_resident(double bytes) { return bytes <= safe_share * resident_limit().bytes; }
 

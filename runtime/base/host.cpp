@@ -114,11 +114,10 @@ double number_in_environment(const char* name) {
 }
 
 MemoryLimit job_memory_limit() {
-  static const MemoryLimit limit = std::ranges::min(
+  static const MemoryLimit limit = std::min(
       {MemoryLimit{static_cast<double>(sysconf(_SC_PHYS_PAGES)) * getpagesize(), "the machine has"},
        MemoryLimit{slurm_memory_limit(), "Slurm allows"},
-       MemoryLimit{cgroup_memory_limit(read_text("/proc/self/cgroup").data(), cgroup_mounts), "the cgroup allows"}},
-      {}, &MemoryLimit::bytes);
+       MemoryLimit{cgroup_memory_limit(read_text("/proc/self/cgroup").data(), cgroup_mounts), "the cgroup allows"}});
   return limit;
 }
 

@@ -8,6 +8,8 @@ namespace hoplop {
 struct MemoryLimit {
   double bytes;
   const char* source;  // For messages: "the cgroup allows".
+
+  bool operator<(const MemoryLimit& other) const { return bytes < other.bytes; }
 };
 
 // The tightest limit on the memory of all of this job's processes on this machine.
