@@ -34,7 +34,7 @@ std::string leading_comments(std::string_view text) {
       comments.append(line.substr(line.starts_with("# ") ? 2 : 1)) += '\n';
     else if (comments.find("Licensed to") != std::string::npos)
       comments.clear();
-    else if (!comments.empty() && !text.starts_with("# INPUT"))
+    else if (!comments.empty())
       break;
   }
   return comments;

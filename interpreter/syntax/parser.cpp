@@ -174,9 +174,14 @@ class Parser : ExpressionParser {
       return parse_statement();
     Statement statement{.where = first.where};
     statement.values.push_back(parse_expression());
-    if (!is_assignment(peek()) && peek() != "+=" && !peek().assigned_to) return statement;
-    go_back_to(first);
-    return parse_statement();
+    if (is_assignment(peek()) || peek() == "+=" || peek().assigned_to) {
+      go_back_to(first);
+      return parse_statement();
+    }
+    // `2 x` is more likely a slip than two statements.
+    if (statement.values[0].is != Expr::Is::Call && peek().is != Token::Is::End && peek() != ";")
+      refuse("an operator or ';'");
+    return statement;
   }
 
   bool at_loop_exit() const {

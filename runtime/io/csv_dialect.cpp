@@ -88,11 +88,14 @@ Sample find_separator(const Source& source, const LoadedText& head) {
   return blank.votes > 0 && !blank.any_field(&std::string::empty) ? blank : comma;
 }
 
+bool means_missing(std::string_view field, const FileOptions& options) {
+  if (field.empty() || (options.na_strings && std::ranges::count(*options.na_strings, field) > 0)) return true;
+  constexpr std::string_view usual[] = {"n/a", "#n/a", "null", "none", "na"};
+  return std::ranges::any_of(usual, [&](std::string_view word) { return equals_ignoring_case(field, word); });
+}
+
 bool may_be_name(std::string_view field, const FileOptions& options) {
-  if (field.empty() || is_number(field) || (field.size() > 1 && parse_boolean(field))) return false;
-  if (options.na_strings && std::ranges::count(*options.na_strings, field) > 0) return false;
-  for (const std::string_view missing : {"n/a", "#n/a", "null", "none", "na"})
-    if (equals_ignoring_case(field, missing)) return false;
+  if (means_missing(field, options) || is_number(field) || (field.size() > 1 && parse_boolean(field))) return false;
   const auto is_letter = [](char c) { return (to_lower(c) >= 'a' && to_lower(c) <= 'z') || (c & 0x80); };
   const auto first = std::ranges::find_if(field, [&](char c) { return is_letter(c) || is_decimal_digit(c); });
   const bool is_amount = (field[0] & 0x80) && is_decimal_digit(field.back()) && field.size() > 3 && field[0] == '\xe2';
@@ -133,15 +136,15 @@ bool has_header(const Source& source, const Sample& sample) {
   return tops_numbers;
 }
 
-// Text columns would take a title, a second header or a line of units for data. Such a line has no number, and has a
-// word where the lines below have numbers.
+// Text columns would take a title, a second header or a line of units for data. Such a line has no number, and has
+// text where the lines below have numbers.
 void refuse_several_headers(const Source& source, const Sample& sample) {
   const auto has_number = [](const Record& record) { return std::ranges::any_of(record, is_any_number); };
   const std::size_t first_data = std::ranges::find_if(sample.records, has_number) - sample.records.begin();
   if (first_data == sample.records.size()) return;
   for (std::size_t r = 1; r < first_data; ++r)
     for (std::size_t c = 0; c < sample.records[r].size(); ++c)
-      if (may_be_name(sample.records[r][c], source.options) && holds_numbers(sample, c, first_data))
+      if (!means_missing(sample.records[r][c], source.options) && holds_numbers(sample, c, first_data))
         source.fail(fmt::format(
             "{} lines of text come before its numbers, and column {} has {} below the first of them: delete any title, "
             "second header or line of units, or if they are data give header=TRUE or FALSE",
