@@ -17,6 +17,17 @@ std::string_view FusedOperator::name() const {
   return by_rows ? "fused row" : "fused cell";
 }
 
+int FusedOperator::add_input() {
+  const auto make_room = [added = program.inputs](int& value) { value += value >= added; };
+  for (strip::Step& step : program.steps) std::ranges::for_each(step.operands, make_room);
+  for (Member& member : members) std::ranges::for_each(member.arguments, make_room);
+  for (strip::Sink& sink : program.sinks) {
+    make_room(sink.source);
+    make_room(sink.other);
+  }
+  return program.inputs++;
+}
+
 std::vector<Value> FusedOperator::run(std::span<Value> inputs) const {
   std::optional<std::vector<strip::Result>> results = strip::run(program, inputs);
   if (!results)

@@ -22,6 +22,9 @@ struct FusedOperator {
   // "fused cell", "fused row" or "fused outer": the template.
   std::string_view name() const;
 
+  // Adds an input after the others, and gives its number.
+  int add_input();
+
   // One value for each sink, in this process.
   std::vector<Value> run(std::span<Value> inputs) const;
 

@@ -102,7 +102,7 @@ std::vector<Value> Job::run(std::span<Value> inputs, LopRunner run_one) const {
 }
 
 std::shared_ptr<const Job> job_of(const Lop& lop) {
-  Job job{.is_piecewise = lop.is_piecewise};
+  Job job{.listing = {lop}, .is_piecewise = lop.is_piecewise};
   Lop& own = job.lops.emplace_back(Lop{.op = lop.op, .fused = lop.fused, .where = lop.where});
   while (own.inputs.size() < lop.inputs.size()) own.inputs.push_back(own_register(job.registers++, true));
   while (own.outputs.size() < lop.outputs.size()) {

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 #include "hops/fusion/planner.hpp"
+#include "lops/cluster.hpp"
 
 namespace hoplop::lops {
 namespace {
@@ -43,6 +45,22 @@ std::shared_ptr<FusedOperator> fuse_unit(const hops::Dag& dag, const hops::Unit&
     program.sinks.push_back(role.sink);
   }
   return fused;
+}
+
+// The ranks cut an input into bands or else copy it whole, so one that is needed both ways is passed twice.
+void separate_whole_inputs(FusedOperator& fused, std::vector<HopId>& inputs) {
+  for (std::size_t i = 0; i < fused.program.steps.size(); ++i) {
+    strip::Step& step = fused.program.steps[i];
+    const auto reads = [&](const FusedOperator::Member& member) {
+      return std::ranges::count(member.arguments, step.operands[1]);
+    };
+    if (step.is != strip::Step::Is::Product ||
+        std::transform_reduce(fused.members.begin(), fused.members.end(), std::ptrdiff_t{0}, std::plus(), reads) == 1)
+      continue;
+    inputs.push_back(inputs[step.operands[1]]);
+    const int twin = fused.add_input();
+    fused.members[i].arguments[1] = step.operands[1] = twin;
+  }
 }
 
 // A plan must not keep the lists and texts of its first run alive, nor make them shared.
@@ -92,7 +110,10 @@ class Lowering {
   void add_unit(const hops::Unit& unit) {
     const Hop& last = dag_[unit.outputs.back()];
     if (unit.members.size() == 1) return add_step({.op = last.op, .where = last.where}, {last.inputs, unit.outputs});
-    add_step({.fused = fuse_unit(dag_, unit), .where = last.where}, {unit.inputs, unit.outputs});
+    std::shared_ptr<FusedOperator> fused = fuse_unit(dag_, unit);
+    std::vector<HopId> inputs = unit.inputs;
+    if (cluster) separate_whole_inputs(*fused, inputs);
+    add_step({.fused = std::move(fused), .where = last.where}, {inputs, unit.outputs});
   }
 
   HopId add_copy(HopId source) {

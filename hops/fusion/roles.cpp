@@ -85,7 +85,7 @@ Role role_of(const Dag& dag, const Hop& hop) {
   if (has_sparse_input) return {};
   // The kernel is better at single columns of a wide matrix, since it learns when to keep the transpose.
   const bool is_lone_column = hop.facts.cols == 1 && first.cols >= 16 && !dag[hop.inputs[0]].op;
-  if (hop.calls("[]") && first.remote && !dag[hop.inputs[1]].facts.is_none()) return {};  // The rows must move first.
+  if (hop.calls("[]") && first.remote && 4 * hop.facts.rows < 3 * first.rows) return {};  // The rows must move first.
   if (hop.calls("[]")) return is_lone_column ? Role{} : step_role(hop, {.is = StepIs::Window});
   return hop.calls("cbind") && last.is_matrix() ? step_role(hop, {.is = StepIs::Bind}) : Role{};
 }

@@ -19,6 +19,13 @@ Region share_of(Region all, Index i, Index count) {
 
 Extent overlap(Extent a, Extent b) { return {std::clamp(a.begin, b.begin, b.end), std::clamp(a.end, b.begin, b.end)}; }
 
+Extent piece_of(Extent wanted, Extent held, Piece piece) {
+  const Extent both = overlap(held, wanted);
+  return piece == Piece::Held     ? both
+         : piece == Piece::Before ? Extent{wanted.begin, both.begin}
+                                  : Extent{both.end, wanted.end};
+}
+
 Layout Layout::even(Axis axis, Index length) {
   constexpr Index fewest_blocks_per_rank = 32;
   const Index block = lops::settings().block_size;

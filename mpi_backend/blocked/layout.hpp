@@ -28,6 +28,11 @@ inline Region relative(Region part, Region whole) {
 }
 inline Index cells_in(Region region) { return region.rows.size() * region.cols.size(); }
 
+// Lines that a rank wants fall into those that it holds and those on either side.
+enum class Piece : std::uint8_t { Before, Held, After };
+constexpr Piece all_pieces[] = {Piece::Before, Piece::Held, Piece::After};
+Extent piece_of(Extent wanted, Extent held, Piece piece);
+
 // How many of 0..count are early, given that those come first.
 template <class IsEarly>
 Index count_early(Index count, const IsEarly& is_early) {

@@ -27,10 +27,12 @@ bool Driver::has_form(const lops::Lop& lop) const { return mpi::has_form(lop); }
 void Driver::place(lops::Lop& lop) const { mpi::place(lop); }
 bool Driver::wants(const lops::Lop& lop, std::span<const Value> inputs) const { return wants_ranks(lop, inputs); }
 
-// Once the latency of its jobs has cost as much as collecting would, at most half of the time was wasted either way.
+// Once its jobs have cost as much as collecting would, at most half of the time was wasted either way.
 bool Driver::should_collect(const lops::Job& job, const Matrix& input) const {
-  constexpr double bytes_per_job = 20'000;
-  const double bytes = bytes_in(input);
+  constexpr double latency_in_bytes = 20'000;
+  const lops::Lop& first = job.listing.front();
+  const double piece = (first.name() == "[]=" ? first.input_facts[1] : first.output_facts[0]).bytes();
+  const double bytes = bytes_in(input), bytes_per_job = latency_in_bytes + (piece < bytes ? piece : 0);
   return !distributes_everything() && bytes <= replica_limit() && static_cast<double>(job.runs) * bytes_per_job > bytes;
 }
 

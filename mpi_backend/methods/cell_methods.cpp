@@ -1,3 +1,5 @@
+#include "mpi_backend/methods/fused.hpp"
+#include "mpi_backend/methods/fused_bands.hpp"
 #include "mpi_backend/methods/method.hpp"
 #include "runtime/cell/broadcast.hpp"
 
@@ -18,6 +20,16 @@ std::optional<Shape> result_shape(const Call& call) {
   return shape;
 }
 
+// A fused operator of one step, since those need not move a shifted operand.
+Value as_fused(Call& call) {
+  lops::FusedOperator fused{.program = {.inputs = static_cast<int>(call.size()), .expects_sparse = true}};
+  strip::Step step{.cell = *call.op().def().cell};
+  for (int i = 0; i < fused.program.inputs; ++i) step.operands.push_back(i);
+  fused.program.sinks = {{.source = fused.program.add(step)}};
+  fused.members = {{&call.op(), step.operands}, {nullptr, {fused.program.inputs}}};
+  return std::move(run_fused(fused, call.values())[0]);
+}
+
 // The largest operand stays where it is. The others line up with it, or come whole if they are repeated down it.
 Value cell_by_cell(Call& call) {
   const std::optional<Shape> shape = result_shape(call);
@@ -27,6 +39,10 @@ Value cell_by_cell(Call& call) {
   std::vector<const Matrix*> full = call.matrices();
   std::erase_if(full, [&](const Matrix* x) { return x->rows() != shape->rows || x->cols() != shape->cols; });
   Layout layout = layout_of(anchor_of(full));
+  const auto is_cells = [](const Value& x) { return x.is_number() || x.is_matrix(); };
+  if (call.op().def().cell && std::ranges::all_of(call.values(), is_cells) &&
+      std::ranges::any_of(full, [&](const Matrix* x) { return is_shifted(*x, layout); }))
+    return as_fused(call);
   for (Value& operand : call.values())
     if (operand.is_matrix()) operand = operand_for(std::move(operand.matrix()), layout);
   return from_bands(std::move(call.run_kernel().matrix()), std::move(layout));

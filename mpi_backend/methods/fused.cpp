@@ -1,6 +1,7 @@
 #include "mpi_backend/methods/fused.hpp"
 
 #include "lops/cluster.hpp"
+#include "mpi_backend/methods/fused_bands.hpp"
 #include "mpi_backend/methods/method.hpp"
 #include "runtime/strip/shapes.hpp"
 
@@ -24,11 +25,10 @@ struct InputUse {
   bool whole = false;
 };
 
-// Nothing if the program picks rows, or needs an input both ways.
+// Nothing if the program needs an input both ways.
 std::optional<std::vector<InputUse>> uses_of_inputs(const strip::Program& program, std::span<const Value> inputs) {
   std::vector<InputUse> uses(program.values());
   for (const Step& step : program.steps) {
-    if (step.is == Step::Is::Window && !inputs[step.operands[1]].is_none()) return std::nullopt;
     for (std::size_t i = 0; i < step.operands.size(); ++i)
       (step.streams(i) ? uses[step.operands[i]].streamed : uses[step.operands[i]].whole) = true;
   }
@@ -72,23 +72,6 @@ bool makes_large_matrix(const strip::Program& program, const strip::Shapes& shap
   });
 }
 
-// Whether a band suits the program depends on its cells, so this path must not talk to the other ranks.
-std::vector<Result> results_one_by_one(const FusedOperator& fused, std::span<Value> bands) {
-  const std::vector<Sink>& sinks = fused.program.sinks;
-  std::vector<Result> results(sinks.size());
-  const FusedOperator::Member* first_sink = &fused.members[fused.program.steps.size()];
-  std::vector<Value> values =
-      fused.run_one_by_one(bands, [&](const FusedOperator::Member& member, std::span<Value> in) {
-        const std::ptrdiff_t i = &member - first_sink;
-        if (i < 0 || sinks[i].is != Sink::Is::Aggregate) return member.op->call(in);
-        results[i].tallies = kernels::tally(sinks[i].how, sinks[i].margin, in[0].matrix());
-        return Value();
-      });
-  for (std::size_t i = 0; i < sinks.size(); ++i)
-    if (values[i].is_matrix()) results[i].matrix = std::move(values[i].matrix());
-  return results;
-}
-
 // All tallies and small cross products travel as one packet: first the tallies of each sink, then its cells.
 void merge_across_ranks(std::span<const Sink> sinks, std::span<Result> results) {
   constexpr Index most_packed_cells = 1 << 13;
@@ -118,20 +101,51 @@ void merge_across_ranks(std::span<const Sink> sinks, std::span<Result> results) 
   }
 }
 
-std::vector<Value> run_on_bands(const FusedOperator& fused, const Layout& layout, std::span<Value> bands) {
+std::vector<Value> finish(const FusedOperator& fused, const Layout& layout, std::vector<Result> results) {
   count_use(method_name(fused));
   const std::vector<Sink>& sinks = fused.program.sinks;
-  std::optional<std::vector<Result>> results =
-      layout.own().size() > 0 ? strip::run(fused.program, bands) : std::nullopt;
-  if (!results) results = results_one_by_one(fused, bands);
-  merge_across_ranks(sinks, *results);
+  merge_across_ranks(sinks, results);
   std::vector<Value> values;
-  for (std::size_t i = 0; i < sinks.size(); ++i) {
-    Result& result = (*results)[i];
-    values.push_back(sinks[i].is == Sink::Is::Store ? from_bands(std::move(result.matrix), layout)
-                                                    : strip::finish(sinks[i], std::move(result)));
-  }
+  for (std::size_t i = 0; i < sinks.size(); ++i)
+    values.push_back(sinks[i].is == Sink::Is::Store ? from_bands(std::move(results[i].matrix), layout)
+                                                    : strip::finish(sinks[i], std::move(results[i])));
   return values;
+}
+
+// Pieces are stored as dense rows, so no input may be sparse.
+bool runs_in_pieces(std::span<const Value> inputs, std::span<const InputUse> uses, const Layout& layout) {
+  bool has_shifted = false;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (!inputs[i].is_matrix() || uses[i].whole || inputs[i].matrix().rows() != layout.length()) continue;
+    if (!lops::is_remote(inputs[i]) || inputs[i].matrix().remote().is_sparse()) return false;
+    has_shifted |= is_shifted(inputs[i].matrix(), layout);
+  }
+  return has_shifted;
+}
+
+bool picks_rows(const Step& step, std::span<const Value> inputs) {
+  return step.is == Step::Is::Window && !(inputs[step.operands[1]].is_none() && inputs[step.operands[2]].is_none());
+}
+
+// The rows that a window picks become an input of their own, which shares its cells with the whole.
+std::vector<Value> run_on_picked_rows(FusedOperator fused, std::span<Value> given) {
+  std::vector<Value> inputs(std::make_move_iterator(given.begin()), std::make_move_iterator(given.end()));
+  const int no_bound = fused.add_input();
+  inputs.emplace_back();
+  for (std::size_t i = 0; i < fused.program.steps.size(); ++i) {
+    if (!picks_rows(fused.program.steps[i], inputs)) continue;
+    const int picked = fused.add_input();
+    std::vector<int>& operands = fused.program.steps[i].operands;
+    inputs.push_back(call("[]", {inputs[operands[0]], inputs[operands[1]], inputs[operands[2]]}));
+    fused.members[i].arguments = operands = {picked, no_bound, no_bound, operands[3], operands[4]};
+  }
+  for (int input = 0; input < no_bound; ++input) {
+    const auto reads = [&](const FusedOperator::Member& member) {
+      return std::ranges::count(member.arguments, input) > 0;
+    };
+    if (std::ranges::none_of(fused.members, reads)) inputs[input] = {};
+  }
+  return run_fused(fused, inputs);
 }
 
 }  // namespace
@@ -151,17 +165,25 @@ std::vector<Value> run_fused(const FusedOperator& fused, std::span<Value> inputs
   const std::optional<strip::Shapes> shapes = strip::infer_shapes(fused.program, inputs);
   if (std::ranges::none_of(inputs, lops::is_remote) && !(shapes && makes_large_matrix(fused.program, *shapes)))
     return fused.run(inputs);
+  if (shapes && std::ranges::any_of(fused.program.steps, [&](const Step& step) { return picks_rows(step, inputs); }))
+    return run_on_picked_rows(fused, inputs);
   const auto uses = shapes ? uses_of_inputs(fused.program, inputs) : std::nullopt;
   const std::optional<Layout> layout = uses ? choose_layout(fused, *shapes, inputs, *uses) : std::nullopt;
   if (!layout)
     return fused.run_one_by_one(
         inputs, [](const FusedOperator::Member& member, std::span<Value> in) { return call(*member.op, in); });
+  const bool in_pieces = runs_in_pieces(inputs, *uses, *layout);
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     if (!inputs[i].is_matrix()) continue;
     Matrix& x = inputs[i].matrix();
-    x = (*uses)[i].whole ? whole(x) : operand_for(std::move(x), *layout);
+    if ((*uses)[i].whole)
+      x = whole(x);
+    else if (!in_pieces || x.rows() != layout->length())
+      x = operand_for(std::move(x), *layout);
   }
-  return run_on_bands(fused, *layout, inputs);
+  return finish(fused, *layout,
+                in_pieces ? results_for_shifted(fused, *layout, inputs)
+                          : results_for_bands(fused, inputs, layout->own().size() > 0));
 }
 
 }  // namespace hoplop::mpi

@@ -43,13 +43,23 @@ Value assign(Call& call) {
   const double largest_part = 8 * static_cast<double>(std::min(cells_in(region), x.size() / world::size()));
   const Index rounds = in_rounds ? rounds_for(largest_part, 0x1p24) : 1;
   Matrix band = band_of(call.take_matrix(0), layout);
-  for (Index round = 0; round < rounds; ++round) {
-    const auto wanted = [&](int r) { return relative(share_of(part_for(r), round, rounds), region); };
-    const Value part = value.is_matrix() ? part_of(value.matrix(), wanted) : value;
-    const Region target = relative(share_of(part_for(world::rank()), round, rounds), own);
-    if (cells_in(target) == 0) continue;
+  const auto write = [&](Regions targets) {
+    const Value part =
+        value.is_matrix() ? part_of(value.matrix(), [&](int r) { return relative(targets(r), region); }) : value;
+    const Region target = relative(targets(world::rank()), own);
+    if (cells_in(target) == 0) return;
     band = part.is_matrix() ? kernels::assign(std::move(band), target, part.matrix())
                             : kernels::assign(std::move(band), target, part.number());
+  };
+  // Rows that are on the right rank already are copied from where they lie.
+  const bool by_pieces = in_rounds && layout.axis == Axis::Rows && layout_of(value.matrix()).axis == Axis::Rows;
+  for (const Piece piece : std::span(all_pieces).first(by_pieces ? 3 : 1)) {
+    const auto piece_for = [&](int r) -> Region {
+      const Region all = part_for(r);
+      if (!by_pieces) return all;
+      return {piece_of(all.rows, shifted(layout_of(value.matrix()).band(r), region.rows.begin), piece), all.cols};
+    };
+    for (Index round = 0; round < rounds; ++round) write([&](int r) { return share_of(piece_for(r), round, rounds); });
   }
   return from_bands(std::move(band), std::move(layout));
 }

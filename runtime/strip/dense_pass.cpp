@@ -183,23 +183,20 @@ class Task {
   std::vector<std::optional<ColumnTotals>> totals_;
 };
 
-void merge(const Sink& sink, Result& total, const Result& more, bool other_columns) {
-  if (sink.is == Sink::Is::CrossProduct) return kernels::add_into(total.matrix, more.matrix);
-  if (other_columns && sink.margin == Margin::Cols)
-    total.tallies.insert(total.tallies.end(), more.tallies.begin(), more.tallies.end());
-  else
-    for (std::size_t i = 0; i < more.tallies.size(); ++i) total.tallies[i].merge(sink.how, more.tallies[i]);
+void merge_part(const Sink& sink, Result& total, const Result& more, bool other_columns) {
+  if (!other_columns || sink.margin != Margin::Cols) return merge(sink, total, more);
+  total.tallies.insert(total.tallies.end(), more.tallies.begin(), more.tallies.end());
 }
 
 }  // namespace
 
-std::optional<std::vector<Result>> run_on_strips(const Program& program, const Shapes& shapes,
-                                                 std::span<Value> inputs) {
-  std::optional<Layout> layout = lay_out(program, shapes, inputs);
+std::optional<std::vector<Result>> run_on_strips(const Program& program, const Shapes& shapes, std::span<Value> inputs,
+                                                 std::span<const Matrix> targets) {
+  std::optional<Layout> layout = lay_out(program, shapes, inputs, targets);
   if (!layout) return std::nullopt;
   const auto merger = [&](bool other_columns) {
     return [&, other_columns](std::vector<Result>& total, const std::vector<Result>& more) {
-      for (std::size_t i = 0; i < total.size(); ++i) merge(layout->sinks[i], total[i], more[i], other_columns);
+      for (std::size_t i = 0; i < total.size(); ++i) merge_part(layout->sinks[i], total[i], more[i], other_columns);
     };
   };
   std::atomic<bool> gave_up = false;

@@ -18,8 +18,8 @@ constexpr Index narrow = 32;
 
 class LayoutBuilder {
  public:
-  LayoutBuilder(const Program& program, const Shapes& shapes, std::span<Value> inputs)
-      : program_(program), shapes_(shapes.values), inputs_(inputs), last_use_(program.values(), -1) {
+  LayoutBuilder(const Program& program, const Shapes& shapes, std::span<Value> inputs, std::span<const Matrix> targets)
+      : program_(program), shapes_(shapes.values), inputs_(inputs), targets_(targets), last_use_(program.values(), -1) {
     layout_.rows = shapes.rows;
     layout_.sinks = program.sinks;
     layout_.results.resize(program.sinks.size());
@@ -259,7 +259,7 @@ class LayoutBuilder {
       return;
     }
     const Shape shape = stored_shape_.value_or(shapes_[value]);
-    std::optional<Matrix> spare = take_spare_input(value);
+    std::optional<Matrix> spare = targets_.empty() ? take_spare_input(value) : targets_[store - layout_.results.data()];
     store->matrix = spare ? std::move(*spare) : Matrix::uninitialized(shape.rows, shape.cols);
     layout_.places[value] = {Place::In::Matrix,
                              panel_of(store->matrix.mutable_cells(), shapes_[value], cols_of(value))};
@@ -366,6 +366,7 @@ class LayoutBuilder {
   const Program& program_;
   std::vector<Shape> shapes_;
   std::span<Value> inputs_;
+  std::span<const Matrix> targets_;
   std::vector<int> last_use_;          // The last value that reads each value.
   std::optional<Shape> stored_shape_;  // The real shape, where the layout has made it one column.
   std::vector<Room> rooms_;
@@ -374,8 +375,9 @@ class LayoutBuilder {
 
 }  // namespace
 
-std::optional<Layout> lay_out(const Program& program, const Shapes& shapes, std::span<Value> inputs) {
-  return LayoutBuilder(program, shapes, inputs).build();
+std::optional<Layout> lay_out(const Program& program, const Shapes& shapes, std::span<Value> inputs,
+                              std::span<const Matrix> targets) {
+  return LayoutBuilder(program, shapes, inputs, targets).build();
 }
 
 }  // namespace hoplop::strip

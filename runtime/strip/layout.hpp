@@ -56,6 +56,7 @@ struct Layout {
 inline bool mirrors_weighted_cells(const Sink& sink) { return sink.symmetric && sink.source != sink.other; }
 
 // Nothing if an input is sparse where the program does not expect it, or a zero of one might not be skipped.
-std::optional<Layout> lay_out(const Program& program, const Shapes& shapes, std::span<Value> inputs);
+std::optional<Layout> lay_out(const Program& program, const Shapes& shapes, std::span<Value> inputs,
+                              std::span<const Matrix> targets);
 
 }  // namespace hoplop::strip

@@ -78,7 +78,12 @@ struct Result {
 // One result for each sink. Stored results may take over the memory of inputs that have no other owner.
 // Gives nothing, and leaves the inputs alone, if they do not suit the program, as when their shapes clash: the caller
 // then runs the operators one by one, which also gives the right error.
-std::optional<std::vector<Result>> run(const Program& program, std::span<Value> inputs);
+// `targets` may give a write-through alias for each sink. A stored result that writes through has been put there.
+std::optional<std::vector<Result>> run(const Program& program, std::span<Value> inputs,
+                                       std::span<const Matrix> targets = {});
+
+// Takes in the result for further rows, of a sink that does not store.
+void merge(const Sink& sink, Result& total, const Result& more);
 
 // The value that the script sees.
 Value finish(const Sink& sink, Result result);
