@@ -41,6 +41,12 @@ std::vector<Value> run_here(const Lop& lop, std::span<Value> inputs) {
       for (Value& input : inputs)
         if (is_remote(input)) input = input.matrix().local();
   }
+  if (ranks_are_available()) {
+    Index cells = 0;
+    for (const Value& input : inputs)
+      cells += input.is_matrix() && !is_remote(input) ? input.matrix().stored_cells() : 0;
+    cluster->expect_local_work(cells);
+  }
   if (lop.fused) return lop.fused->run(inputs);
   std::vector<Value> outputs;
   outputs.push_back(lop.op->call(inputs));

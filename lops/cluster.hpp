@@ -22,6 +22,9 @@ class Cluster {
   // Whether a piecewise job has cost so much by now that this distributed input is better off on the driver.
   virtual bool should_collect(const Job& job, const Matrix& input) const = 0;
 
+  // The driver is about to work alone on so many cells, for which it may borrow the CPUs of idle ranks.
+  virtual void expect_local_work(Index cells) = 0;
+
   // Moves from the inputs. A fault on any rank is thrown here.
   virtual std::vector<Value> run(const Job& job, std::span<Value> inputs) = 0;
 

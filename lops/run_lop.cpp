@@ -15,6 +15,14 @@ void deliver(Value result, Operand output, const Registers& registers) {
   if (!output.last_use) registers[output] = std::move(result);
 }
 
+// Spares small operators the cost of asking.
+bool is_no_work_for_ranks(const Lop& lop, std::span<const Value> arguments) {
+  const hops::Facts& result = lop.output_facts[0];
+  const auto is_small = [](const Value& x) { return x.kind() <= Kind::String || has_few_cells(x); };
+  return lop.method.empty() && (result.is_scalar() || (result.exact && result.cells() <= few_cells)) &&
+         std::ranges::all_of(arguments, is_small);
+}
+
 // Plans go by estimates, so the real inputs have the last word on where a LOP runs.
 std::vector<Value> run_anywhere(const Lop& lop, std::span<Value> arguments) {
   // The ranks work on the bands of a frame only where it is the first argument.
@@ -38,7 +46,8 @@ void collect_much_visited(const Lop& lop, const Registers& registers) {
 void run_with(const Lop& lop, const Registers& registers, std::span<Value> arguments) {
   if (lop.job && lop.job->is_piecewise) collect_much_visited(lop, registers);
   for (std::size_t i = 0; i < arguments.size(); ++i) arguments[i] = registers.fetch(lop.inputs[i]);
-  if (lop.op && !cluster) return deliver(lop.op->call(arguments), lop.outputs[0], registers);
+  if (lop.op && (!cluster || is_no_work_for_ranks(lop, arguments)))
+    return deliver(lop.op->call(arguments), lop.outputs[0], registers);
   std::vector<Value> results = run_anywhere(lop, arguments);
   for (std::size_t i = 0; i < results.size(); ++i) deliver(std::move(results[i]), lop.outputs[i], registers);
 }

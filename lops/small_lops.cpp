@@ -9,11 +9,7 @@
 namespace hoplop::lops {
 namespace {
 
-// Far below what threads, ranks or views are worth.
-constexpr Index few_cells = 2048;
-
 bool is_dense(const Value& x) { return x.is_matrix() && x.matrix().is_dense(); }
-bool is_small(const Value& x) { return is_dense(x) && x.matrix().size() <= few_cells; }
 
 class SmallLop {
  public:
@@ -33,11 +29,12 @@ class SmallLop {
   }
 
   bool product(kernels::Transposed transposed) const {
-    return is_small(in(0)) && is_small(in(1)) && give(kernels::product(in(0).matrix(), in(1).matrix(), transposed));
+    return has_few_cells(in(0)) && has_few_cells(in(1)) &&
+           give(kernels::product(in(0).matrix(), in(1).matrix(), transposed));
   }
 
   bool aggregate(hops::AggregateRole role) const {
-    if (!is_small(in(0))) return false;
+    if (!has_few_cells(in(0))) return false;
     if (role.margin == Margin::All) return give(kernels::aggregate_all(role.how, in(0).matrix()));
     return give(kernels::aggregate(role.how, role.margin, in(0).matrix()));
   }
@@ -49,7 +46,7 @@ class SmallLop {
 
   bool assign() const {
     Region region;
-    if (!lop_.inputs[0].last_use || !is_small(in(1)) || &in(0) == &in(1) || !find_region(2, region)) return false;
+    if (!lop_.inputs[0].last_use || !has_few_cells(in(1)) || &in(0) == &in(1) || !find_region(2, region)) return false;
     return give(kernels::assign(std::move(registers_.fetch(lop_.inputs[0]).matrix()), region, in(1).matrix()));
   }
 

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "mpi_backend/transport/world.hpp"
+#include "runtime/base/borrowed_cpus.hpp"
 #include "runtime/base/host.hpp"
 
 namespace hoplop::mpi {
@@ -72,6 +73,13 @@ int threads_for_this_rank() {
 }
 
 int ranks_on_this_machine() { return binding().ranks; }
+
+void offer_cpus_of_neighbours() {
+  cpu_set_t all{};
+  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu)
+    if (binding().users[cpu] > 0) CPU_SET(cpu, &all);
+  offer_cpus(all, static_cast<int>(std::min<double>(CPU_COUNT(&all), std::ceil(job_cpu_limit()))));
+}
 
 std::string describe_idle_cores() {
   const double own_allocation = number_in_environment("SLURM_CPUS_ON_NODE");

@@ -12,6 +12,9 @@ int launched_tasks();
 int threads_for_this_rank();
 int ranks_on_this_machine();
 
+// Lets this process borrow the CPUs of all ranks on its machine.
+void offer_cpus_of_neighbours();
+
 // A collective: empty unless a binding keeps the ranks off cores that Slurm has allocated.
 std::string describe_idle_cores();
 

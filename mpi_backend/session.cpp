@@ -17,6 +17,7 @@ void share_machine(const SessionOptions& options) {
   const bool ranks_work = lops::settings().exec != lops::ExecMode::SingleNode;
   if (ranks_work) share_memory_among(neighbours);
   if (ranks_work && !options.sets_threads) set_thread_count(threads_for_this_rank());
+  if (ranks_work && !options.sets_threads && world::is_driver()) offer_cpus_of_neighbours();
   const std::string idle_cores = describe_idle_cores();
   if (ranks_work && !options.sets_threads && !idle_cores.empty() && world::is_driver())
     write_note("hoplop: note: " + idle_cores);

@@ -5,6 +5,7 @@
 #include "mpi_backend/blocked/usage.hpp"
 #include "mpi_backend/jobs/handle.hpp"
 #include "mpi_backend/methods/dispatch.hpp"
+#include "runtime/base/borrowed_cpus.hpp"
 #include "runtime/base/parallel.hpp"
 
 namespace hoplop::mpi {
@@ -34,6 +35,13 @@ bool Driver::should_collect(const lops::Job& job, const Matrix& input) const {
   const double piece = (first.name() == "[]=" ? first.input_facts[1] : first.output_facts[0]).bytes();
   const double bytes = bytes_in(input), bytes_per_job = latency_in_bytes + (piece < bytes ? piece : 0);
   return !distributes_everything() && bytes <= replica_limit() && static_cast<double>(job.runs) * bytes_per_job > bytes;
+}
+
+// Ranks that have just had a request are still awake, and likely to get another before threads would have paid off.
+void Driver::expect_local_work(Index cells) {
+  constexpr Index many_cells = Index{1} << 20;
+  if (cells >= many_cells || std::chrono::steady_clock::now() - last_request_ > std::chrono::milliseconds(2))
+    borrow_cpus();
 }
 
 void Driver::free_later(StoreId id) {
@@ -74,6 +82,7 @@ void Driver::forget_old_copies() {
 
 std::vector<Value> Driver::submit(Request request, std::span<Value> inputs, LoopShare own_share) {
   if (inside_parallel_work()) throw std::logic_error("a distributed matrix was reached from parallel work");
+  return_cpus();
   for (Value& input : inputs) request.inputs.push_back(input_for(std::move(input)));
   forget_old_copies();
 
@@ -84,7 +93,9 @@ std::vector<Value> Driver::submit(Request request, std::span<Value> inputs, Loop
   std::string message = encode(request);
   world::announce(message);
   try {
-    return server_.serve(request, own_share);
+    std::vector<Value> results = server_.serve(request, own_share);
+    last_request_ = std::chrono::steady_clock::now();
+    return results;
   } catch (const world::Failure& failure) {
     throw Error(failure.where, "{}", failure.message);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <list>
 #include <mutex>
 
@@ -15,6 +16,7 @@ class Driver final : public lops::Cluster {
   void place(lops::Lop& lop) const override;
   bool wants(const lops::Lop& lop, std::span<const Value> inputs) const override;
   bool should_collect(const lops::Job& job, const Matrix& input) const override;
+  void expect_local_work(Index cells) override;
   std::vector<Value> run(const lops::Job& job, std::span<Value> inputs) override;
   lops::ClusterProfile profile() override;
 
@@ -42,6 +44,7 @@ class Driver final : public lops::Cluster {
   std::vector<Value> submit(Request request, std::span<Value> inputs = {});
 
   Server server_;
+  std::chrono::steady_clock::time_point last_request_;
   std::list<Sent> sent_;  // The last used first.
   std::mutex frees_mutex_;
   std::vector<StoreId> frees_;

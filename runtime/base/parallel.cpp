@@ -4,12 +4,13 @@
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/parallel_invoke.h>
 #include <oneapi/tbb/task_arena.h>
-#include <sched.h>
+#include <oneapi/tbb/task_scheduler_observer.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "runtime/base/attention.hpp"
+#include "runtime/base/borrowed_cpus.hpp"
 #include "runtime/base/host.hpp"
 #include "runtime/base/spill.hpp"
 
@@ -22,15 +23,43 @@ int available_cpus() {
   return static_cast<int>(std::min<double>(CPU_COUNT(&cpus), std::ceil(job_cpu_limit())));
 }
 
+struct Offer {
+  cpu_set_t own, all;
+  int threads = 0;
+  bool is_taken = false;
+} offer;
+
+void bind_to(const cpu_set_t& cpus) { sched_setaffinity(0, sizeof cpus, &cpus); }
+
+// Moves each worker to the borrowed CPUs for as long as it is in an arena.
+struct Rebinder final : tbb::task_scheduler_observer {
+  using task_scheduler_observer::task_scheduler_observer;
+  ~Rebinder() override { observe(false); }
+  void on_scheduler_entry(bool is_worker) override {
+    if (is_worker) bind_to(offer.all);
+  }
+  void on_scheduler_exit(bool is_worker) override {
+    if (is_worker) bind_to(offer.own);
+  }
+};
+
 struct Pool {
-  explicit Pool(int threads) : limit(tbb::global_control::max_allowed_parallelism, threads), arena(threads) {}
+  explicit Pool(int threads)
+      : limit(tbb::global_control::max_allowed_parallelism, std::max(threads, offer.threads)),
+        own(threads),
+        wide(std::max(offer.threads, 1)) {
+    if (offer.threads > 0) rebinder.observe(true);
+  }
   tbb::global_control limit;
-  tbb::task_arena arena;
+  tbb::task_arena own, wide;
+  Rebinder rebinder{wide};
 };
 
 int wanted_threads = 0;  // Until it is set, or first asked for.
 Pool* pool = nullptr;    // Started by the first parallel work, and left running at exit.
 thread_local int task_depth = 0;
+
+int own_threads() { return wanted_threads > 0 ? wanted_threads : wanted_threads = available_cpus(); }
 
 struct TaskScope {
   TaskScope() { ++task_depth; }
@@ -41,9 +70,9 @@ struct TaskScope {
 template <class Work>
 void run_in_pool(const Work& work) {
   if (task_depth > 0) return tbb::this_task_arena::isolate(work);
-  if (!pool) pool = new Pool(thread_count());
+  if (!pool) pool = new Pool(own_threads());
   const BlocksPinned pinned;
-  pool->arena.execute(work);
+  (offer.is_taken ? pool->wide : pool->own).execute(work);
 }
 
 void run_as_task(FunctionRef<void()> work) {
@@ -67,7 +96,22 @@ void run_part(Extent part, Index count, Index grain, FunctionRef<void(Extent)> b
 
 }  // namespace
 
-int thread_count() { return wanted_threads > 0 ? wanted_threads : wanted_threads = available_cpus(); }
+int thread_count() { return offer.is_taken ? offer.threads : own_threads(); }
+
+void offer_cpus(const cpu_set_t& cpus, int threads) {
+  if (threads <= own_threads() || sched_getaffinity(0, sizeof offer.own, &offer.own) != 0) return;
+  offer.all = cpus;
+  offer.threads = threads;
+}
+
+// The main thread is rebound too, for the sake of the threads that OpenBLAS starts from it.
+void borrow_cpus() {
+  if (offer.threads > 0 && !std::exchange(offer.is_taken, true)) bind_to(offer.all);
+}
+
+void return_cpus() {
+  if (std::exchange(offer.is_taken, false)) bind_to(offer.own);
+}
 
 void set_thread_count(int count) {
   if (count == wanted_threads) return;
