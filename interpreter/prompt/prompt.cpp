@@ -12,6 +12,7 @@
 #include "interpreter/prompt/display.hpp"
 #include "interpreter/prompt/line_reader.hpp"
 #include "interpreter/prompt/workspace.hpp"
+#include "interpreter/run/watcher.hpp"
 #include "interpreter/syntax/lexer.hpp"
 #include "runtime/base/attention.hpp"
 #include "runtime/text/output.hpp"
@@ -87,6 +88,8 @@ class Prompt {
   explicit Prompt(const Script& script) : script_(script), workspace_(script) {}
 
   void run() {
+    // A second Ctrl-C, between an entry and the next line, must not take the variables along.
+    if (isatty(STDIN_FILENO)) std::signal(SIGINT, [](int) {});
     if (isatty(STDIN_FILENO) && isatty(STDOUT_FILENO)) {
       write_output("Hoplop's prompt. Type ? for help, and Ctrl-D to leave.\n");
       status_of([&] { reader_ = open_line_editor([this] { return known_names(); }); });
@@ -138,13 +141,16 @@ class Prompt {
   }
 
   void run_code(const std::string& name, const std::string& text, Dialect dialect) {
-    attention::clear(attention::Interrupt);
-    std::signal(SIGINT, [](int) { attention::request(attention::Interrupt); });
     const auto take_corner = [&](const Value& whole, Index rows, Index cols) {
       // As a script, so that a distributed table is not collected whole.
       return workspace_.evaluate(fmt::format("x[1:{}, 1:{}]", rows, cols), whole);
     };
-    const std::vector<Workspace::Result> results = workspace_.run(name, text, dialect);
+    std::vector<Workspace::Result> results;
+    {
+      const Watcher watcher(Watcher::Stops::Entry);
+      results = workspace_.run(name, text, dialect);
+    }
+    attention::clear(attention::Interrupt);  // It came too late.
     for (const auto& [output, value] : results)
       write_output((results.size() > 1 ? fmt::format("{}: ", output) : "") + display(value, take_corner));
   }
