@@ -64,7 +64,7 @@ class Checkpoints {
     machine_.on_checkpoint([this](const Machine::Pause& pause) { attend(pause); });
     machine_.run(std::move(start));
     flush_output();
-    journal_.sync_written();
+    if (number_ > 0) journal_.sync_written();
     // In this order, a kill leaves either a checkpoint with all that it needs, or nothing that a new run would use.
     if (number_ > 0) journal_.keep_epochs({1, number_ + 1});
     folder_.prune({}, {});
@@ -77,8 +77,8 @@ class Checkpoints {
   // In a function, the script's own call of it says more.
   std::string describe_place(const Machine::Pause& pause) const {
     const std::vector<Machine::Call> calls = machine_.calls(pause.step, 2);
-    return source_map().describe(calls.size() > 1 ? calls[0].step->where
-                                                  : location_of(pause.next_step(program_.main())));
+    if (calls.size() > 1 || !pause.parfor_left.empty()) return source_map().describe(calls[0].step->where);
+    return source_map().describe(location_of(program_.main().steps[pause.step->edges[pause.edge].target]));
   }
 
   void attend(const Machine::Pause& pause) {
@@ -88,7 +88,7 @@ class Checkpoints {
     if (try_to_save(pause) && attention::wanted.signal != 0)
       throw Suspended(fmt::format("stopped at {} with checkpoint {} in {}; the same command resumes",
                                   describe_place(pause), number_, folder_.path()));
-    const double seconds = static_cast<double>(ScriptClock::now() - began) * 1e-9;
+    const double seconds = static_cast<double>(ScriptClock::now() - began) * 1e-9 + pause.seconds_idle;
     schedule_checkpoint(
         settings_.seconds_between.value_or(std::max(default_seconds_between, work_per_checkpoint * seconds)));
   }

@@ -31,6 +31,7 @@ class ShownAsMain {
   ~ShownAsMain() {
     show(nullptr);
     forget_loops();
+    attention::clear(attention::Interrupt);  // It has done its work, and must not stop the writing of a report.
   }
 
  private:
@@ -80,10 +81,6 @@ Value all_outputs(const Function& callee, const Step& exit, Value* frame) {
 
 Location location_of(const Step& step) {
   return step.block ? step.block->block().statements[0].terms.back().where : step.where;
-}
-
-const Step& Machine::Pause::next_step(const Function& function) const {
-  return parfor_left.empty() ? function.steps[step->edges[edge].target] : *step;
 }
 
 Machine::Machine(Program& program, const Function& function, int parfor_depth)
@@ -222,7 +219,7 @@ bool Machine::run_in_parallel(const Step& step, const LoopRange& range, std::vec
   while (run_parfor(program_, run)) {
     if (run.left.empty()) return true;
     set_loop_state(step, range, frame());
-    save_({.step = &step, .parfor_left = run.left});
+    save_({.step = &step, .parfor_left = run.left, .seconds_idle = run.seconds_idle});
   }
   if (!run.left.empty()) throw Error("this parfor cannot go on, as its iterations now seem to depend on each other");
   return false;

@@ -36,8 +36,7 @@ class Machine {
     const Step* step = nullptr;
     int edge = 0;
     std::vector<Extent> parfor_left;  // The iterations that have not run, counted from 0.
-
-    const Step& next_step(const Function& function) const;
+    double seconds_idle = 0;          // That its workers have waited for the slowest, on average.
   };
 
   // Starts with a frame of unset variables for `function`. A parfor's worker is one level deeper than its owner.

@@ -181,10 +181,7 @@ class Tasks {
       : program_(program), job_(job), frame_(frame), finished_(job.tasks.size()), end_(std::ssize(finished_)) {}
 
   void run(Index workers) {
-    if (workers == 1)
-      work();
-    else
-      parallel_each(std::min(workers, std::ssize(finished_)), [&](Index /*unused*/) { work(); });
+    job_.seconds_at_work = run_workers(std::min(workers, std::ssize(finished_)), [&] { work(); });
     if (failure_) std::rethrow_exception(failure_);
   }
 
@@ -275,8 +272,9 @@ bool run_parfor(Program& program, ParforRun& run) {
   else  // Even a lone worker counts as parallel work, which keeps its matrices off the ranks.
     run_as_parallel_work([&] { Tasks(program, job, frame).run(workers); });
   run.left = joined(job.tasks);
-  if (ranks == 1 && lops::ranks_are_available())
-    start.parfor->last_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
+  const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
+  run.seconds_idle = seconds - job.seconds_at_work;
+  if (ranks == 1 && lops::ranks_are_available()) start.parfor->last_seconds = seconds;
   planner.take_back_values();
   frame[start.results[0]] = range.last();
   return true;

@@ -17,6 +17,7 @@ struct ParforRun {
   int outer_parfors;
   bool may_pause;            // Between iterations, when the attention for a Checkpoint is wanted.
   std::vector<Extent> left;  // The iterations that a pause has left to run, counted from 0.
+  double seconds_idle = 0;   // That the workers have waited for each other before it, on average.
 };
 
 // Runs all iterations, or those that are left. Gives false, and runs nothing, if the loop is checked and its

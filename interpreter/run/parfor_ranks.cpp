@@ -7,6 +7,7 @@
 #include "interpreter/run/watcher.hpp"
 #include "lops/cluster.hpp"
 #include "mpi_backend/session.hpp"
+#include "runtime/base/clock.hpp"
 #include "runtime/base/parallel.hpp"
 #include "runtime/checkpoint/journal.hpp"
 #include "runtime/frame/frame.hpp"
@@ -32,12 +33,23 @@ enum Field : std::size_t {
   Tasks,  // A row for each; none if the driver only asks whether the ranks have the code.
   Pauses,
   SecondsToPause,
+  Clock,
   JournalBrief,  // Empty without checkpoints.
   Variables
 };
 
 // What a rank gives back is a list with these.
-enum Report : std::size_t { Output, FailedTask, Fault, TaskChanges, ChangedCells, TasksLeft, Signal, JournalReport };
+enum Report : std::size_t {
+  Output,
+  FailedTask,
+  Fault,
+  TaskChanges,
+  ChangedCells,
+  TasksLeft,
+  SecondsAtWork,
+  Signal,
+  JournalReport
+};
 constexpr Index no_task = INT64_MAX;
 
 Matrix as_matrix(std::span<const Extent> tasks) {
@@ -60,7 +72,7 @@ List describe(const Program& program, const ParforJob& job) {
   List list({program.main_text(), program.fingerprint(), std::string(job.function->module->path),
              std::string(in_main ? "" : job.function->name()), job.start - job.function->steps.data(), job.range.first,
              job.range.increment, static_cast<Index>(job.range.last_iteration), job.depth, as_matrix(job.tasks),
-             static_cast<int>(pauses), seconds_until_checkpoint(),
+             static_cast<int>(pauses), seconds_until_checkpoint(), ScriptClock::now(),
              checkpoint::journal() ? checkpoint::journal()->brief_for_rank() : ""});
   for (const ParforJob::Variable& variable : job.variables)
     list.entries.insert(list.entries.end(), {variable.slot, static_cast<int>(variable.role)});
@@ -124,7 +136,7 @@ List run_share(Program& program, const Function& function, std::span<const Value
   std::atomic<Index> next = rank, failed = no_task;
   std::string fault;
   std::mutex failing;
-  const auto work = [&](Index /*unused*/) {
+  const auto work = [&] {
     std::optional<ParforWorker> worker;
     for (Index task; job.goes_on_after(next - rank) && (task = next.fetch_add(ranks)) < std::min(tasks, failed.load());)
       try {
@@ -136,13 +148,14 @@ List run_share(Program& program, const Function& function, std::span<const Value
         failed = std::min(task, failed.load());
       }
   };
-  run_as_parallel_work([&] { parallel_each(std::min<Index>(thread_count(), changes.size()), work); });
+  run_as_parallel_work(
+      [&] { job.seconds_at_work = run_workers(std::min<Index>(thread_count(), changes.size()), work); });
   for (std::size_t i = 0; i < job.variables.size(); ++i)
     cells.entries.push_back(job.variables[i].role == Role::InPlace
                                 ? changed_cells(inputs[i + 1].matrix(), job.variables[i].value.matrix())
                                 : Value());
   return List({"", failed.load(), fault, std::move(changes), std::move(cells), as_matrix(job.tasks),
-               attention::wanted.signal.load(), ""});
+               job.seconds_at_work, attention::wanted.signal.load(), ""});
 }
 
 // Places in the script mean nothing on another rank, so the driver meets the fault again by itself.
@@ -204,7 +217,10 @@ void run_parfor_on_ranks(Program& program, ParforJob& job, Value* frame) {
     return Value(std::move(report));
   });
   const auto part = [](Value& report, Report field) -> Value& { return report.as_mutable<List>().entries[field]; };
-  for (Value& report : reports) write_output(part(report, Output).text());
+  for (Value& report : reports) {
+    write_output(part(report, Output).text());
+    job.seconds_at_work += part(report, SecondsAtWork).real() / static_cast<double>(reports.size());
+  }
   Value& worst =
       *std::ranges::min_element(reports, {}, [&](Value& report) { return part(report, FailedTask).integer(); });
   if (part(worst, FailedTask).integer() != no_task) repeat_failure(program, job, local_inputs, worst.as<List>());
@@ -238,6 +254,7 @@ Value serve_parfor(const Script& script, std::span<Value> inputs, int rank, int 
   } catch (const Error&) {  // The driver then runs the loop alone.
   }
   if (fields[Tasks].matrix().rows() == 0) return function != nullptr;
+  ScriptClock::set(fields[Clock].integer());
   std::optional<checkpoint::Journal> journal;
   if (!fields[JournalBrief].text().empty()) {
     journal.emplace(fields[JournalBrief].text());

@@ -1,5 +1,6 @@
 #include "interpreter/run/parfor_worker.hpp"
 
+#include "runtime/base/parallel.hpp"
 #include "runtime/value/write_log.hpp"
 
 namespace hoplop {
@@ -54,6 +55,17 @@ ParforChanges ParforWorker::run(Extent& iterations, FunctionRef<bool()> is_wante
   for (std::size_t i = 0; i < changes.size(); ++i)
     if (job_.variables[i].role >= Role::Logged) changes[i] = std::move(machine_.frame()[job_.variables[i].slot]);
   return changes;
+}
+
+double run_workers(Index count, FunctionRef<void()> work) {
+  const auto began = std::chrono::steady_clock::now();
+  std::atomic<double> mean = 0;
+  parallel_each(count, [&](Index /*unused*/) {
+    work();
+    mean +=
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count() / static_cast<double>(count);
+  });
+  return mean;
 }
 
 void merge_changes(const ParforJob& job, ParforChanges changes, Value* frame) {

@@ -37,6 +37,7 @@ struct ParforJob {
   Pauses pauses = Pauses::Never;
   lops::ProfiledLoop* profile = nullptr;
   Pass* progress = nullptr;
+  double seconds_at_work = 0;  // Once it has run: the mean over its workers.
 
   // Whether to begin another task, after so many. The first iteration always runs, so that pauses cannot stall the
   // loop.
@@ -62,6 +63,9 @@ class ParforWorker {
   Machine machine_;
   std::vector<Slot> privates_;
 };
+
+// Calls `work` on that many workers side by side, and gives the mean of the seconds that they took.
+double run_workers(Index count, FunctionRef<void()> work);
 
 // Applies changes to the frame that the loop belongs to. Call it in the order of the iterations.
 void merge_changes(const ParforJob& job, ParforChanges changes, Value* frame);

@@ -23,6 +23,7 @@ constexpr double patience_with_all_else = 4;
 constexpr double between_looks = 0.1;
 
 sem_t wake_up;  // Unlike a condition variable, it may be used in a signal handler.
+std::atomic<bool> was_interrupted = false;
 std::atomic<double> checkpoint_due = infinity;
 std::mutex scheduling;  // So that no request is made for a time that was just put off.
 
@@ -40,10 +41,11 @@ void sleep_until(double seconds) {
 
 template <attention::Reason reason>
 void on_signal(int signal) {
-  if (attention::is_wanted(attention::Interrupt)) return;
+  if (was_interrupted && reason == attention::Checkpoint) return;
   const int saved = errno;
   attention::wanted.signal = signal;
   if (reason == attention::Checkpoint) checkpoint_due = std::min<double>(checkpoint_due, seconds_now());
+  if (reason == attention::Interrupt) was_interrupted = true;
   attention::request(reason);
   sem_post(&wake_up);
   errno = saved;
@@ -83,6 +85,7 @@ void explain_delay(std::string_view what) {
 
 Watcher::Watcher(Stops stops) : stops_(stops) {
   sem_init(&wake_up, 0, 0);
+  was_interrupted = false;
   attention::wanted.signal = 0;
   attention::clear(attention::Any);
   Activity::is_followed = can_show_status_line();
@@ -119,7 +122,7 @@ void Watcher::watch(const std::stop_token& stop) const {
     const double now = seconds_now();
     const double next_request = request_checkpoint_if_due(now);
     if (attention::wanted.signal != 0) signalled = std::min(signalled, now);
-    if (attention::is_wanted(attention::Interrupt)) interrupted = std::min(interrupted, now);
+    if (was_interrupted) interrupted = std::min(interrupted, now);
     if (stops_ != Stops::Entry) insist(now - interrupted);
     if (now - signalled > 2 && attention::is_wanted(attention::Interrupt | attention::Checkpoint) &&
         !std::exchange(has_explained, true))
@@ -144,7 +147,7 @@ void schedule_checkpoint(double seconds) {
 double seconds_until_checkpoint() { return checkpoint_due - seconds_now(); }
 
 std::optional<int> status_of_interruption() {
-  return attention::is_wanted(attention::Interrupt) ? std::optional(128 + attention::wanted.signal) : std::nullopt;
+  return was_interrupted ? std::optional(128 + attention::wanted.signal) : std::nullopt;
 }
 
 void pass_on_interruption() { die_of(attention::wanted.signal); }

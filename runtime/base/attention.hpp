@@ -8,7 +8,7 @@
 namespace hoplop::attention {
 
 enum Reason : unsigned {
-  Interrupt = 1,   // Any thread stops by throwing. The bit stays set until all have.
+  Interrupt = 1,   // Any thread stops by throwing. The bit stays set until the script has stopped.
   Checkpoint = 2,  // The main machine saves its state between two steps.
   Progress = 4,    // The main machine tells where its loops are.
   Any = Interrupt | Checkpoint | Progress,

@@ -1,7 +1,7 @@
 #include "runtime/base/host.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>  // Not core.h: Clang cannot link format_to_n from a library that g++ has built.
 #include <sys/resource.h>
 #include <unistd.h>
 

@@ -47,7 +47,8 @@ void try_chunks(std::string_view content, unsigned choice) {
   }
   std::ofstream(stored.file_name(0), std::ios::binary) << cells;
   check_files(stored, ".");
-  const Index first = stored.length() * (choice % 4) / 4, end = first + (stored.length() - first) * (choice / 4 % 4) / 3;
+  const Index first = stored.length() * (choice % 4) / 4,
+              end = first + (stored.length() - first) * (choice / 4 % 4) / 3;
   const Value band = read_chunks(stored, {first, end}, ".");
   io::OutputPiece bytes;
   Encoder to(bytes);
