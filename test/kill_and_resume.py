@@ -18,6 +18,7 @@ from pathlib import Path
 
 SCRIPT = Path(__file__).resolve().parent / "checkpoint" / "everything.dml"
 ROUNDS = 12
+ENDINGS = (".cells", ".partial", ".checkpoint")
 
 
 def children_of(pid: int) -> list[int]:
@@ -48,6 +49,13 @@ class Job:
 
     def saved_files(self) -> list[str]:
         return os.listdir(self.folder / "saved") if (self.folder / "saved").exists() else []
+
+    def has_torn_checkpoint(self) -> bool:
+        def recency(path: Path) -> tuple[int, bool]:
+            return path.stat().st_mtime_ns, path.suffix == ".checkpoint"
+
+        parts = [self.folder / "saved" / name for name in self.saved_files() if name.endswith(ENDINGS)]
+        return bool(parts) and max(parts, key=recency).suffix != ".checkpoint"
 
     def outcome(self) -> tuple[str, int]:
         return (self.folder / "result").read_text(), self.rounds_done()
@@ -99,17 +107,17 @@ class Trial:
         if (job.folder / "result").exists() and not any(name.endswith(".checkpoint") for name in job.saved_files()):
             return False
         self.counts[how.name] += 1
-        self.counts["while a checkpoint's main file was written"] += any(".partial" in name for name in job.saved_files())
+        self.counts["of them amid a checkpoint"] += job.has_torn_checkpoint()
         return True
 
     def run_job(self, job: Job, most_ranks: int) -> None:
-        ranks = self.random.sample([0, 0, *range(2, most_ranks + 1)] * 2, 4)
-        for count, before in zip(ranks[:3], [None, *ranks], strict=False):
-            self.counts["resumed on another number of ranks"] += before not in (None, count)
-            if not self.disturb(job, count):
+        choices = [0, *range(2, most_ranks + 1)]
+        ranks = self.random.choice(choices)
+        for _ in range(3):
+            if not self.disturb(job, ranks):
                 return
-        self.counts["resumed on another number of ranks"] += ranks[3] != ranks[2]
-        run = self.start(job, ranks[3])
+            ranks = self.random.choice([other for other in choices if other != ranks] or choices)
+        run = self.start(job, ranks)
         errors = self.wait(run, 300)
         assert run.returncode == 0, errors
         assert not job.saved_files(), f"a finished run left {job.saved_files()}"

@@ -1,5 +1,6 @@
 #include "runtime/text/output.hpp"
 
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -74,10 +75,13 @@ class Output {
   static constexpr std::size_t buffer_bytes = 1 << 16;
   static constexpr std::chrono::milliseconds longest_wait{50};
 
-  // With wrapping off, a line that is too long stays one line, and can be wiped.
+  // Wrapping is off, so that it stays one line and can be wiped, however wide its characters are.
   void set_status(std::string_view line) {
     if (line == status_) return;
-    std::string shown = status_ = line;
+    status_ = line;
+    winsize size = {};
+    ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
+    std::string shown = fmt::format("{:.{}}", line, size.ws_col > 0 ? size.ws_col - 1 : 200);
     for (char& c : shown) c = static_cast<unsigned char>(c) < ' ' ? '?' : c;
     std::fputs(line.empty() ? "\r\x1b[K" : fmt::format("\r\x1b[K\x1b[?7l{}\x1b[?7h", shown).c_str(), stderr);
   }
