@@ -24,7 +24,9 @@ Role step_role(const Hop& hop, strip::Step step) {
 
 Role product_role(const Hop& hop, const Facts& a, const Facts& b, kernels::Transposed transposed) {
   const bool has_vector = hop.facts.cols == 1 || (transposed.left && hop.facts.rows == 1);
-  const bool tall = a.rows >= (has_vector ? 32 : fewest_product_rows);
+  // With so few terms to each cell, a product is bound by writing its result, as a cell operator is.
+  const bool is_shallow = !transposed.left && !a.sparse && a.cols <= strip::most_shallow_terms;
+  const bool tall = a.rows >= (has_vector || is_shallow ? 32 : fewest_product_rows);
   if (transposed.left) {
     if (!tall || b.sparse || transposed.right || hop.facts.cells() > most_side_cells) return {};
     return {.is = Role::Is::Sink, .sink = {.is = strip::Sink::Is::CrossProduct}, .rows = a.rows};
@@ -32,7 +34,8 @@ Role product_role(const Hop& hop, const Facts& a, const Facts& b, kernels::Trans
   Role role = step_role(hop, {.is = StepIs::Product, .transposed = transposed.right});
   // A result that would not fit the cache is worth a larger side.
   const bool is_huge = hop.facts.cells() > 16 * most_side_cells && hop.facts.cols <= widest_strip;
-  const bool is_thin = hop.facts.cols <= 1024 && (b.cells() <= most_side_cells || a.sparse);
+  const bool is_thin =
+      hop.facts.cols <= (is_shallow ? widest_strip / 8 : 1024) && (b.cells() <= most_side_cells || a.sparse);
   role.only_sampled = !tall || b.sparse || !(is_thin || (is_huge && a.cols <= 128 && b.cells() <= 8 * most_side_cells));
   role.can_be_sampled = a.sparse == b.sparse || a.cols <= strip::most_sampled_rank;
   return role;

@@ -115,7 +115,7 @@ Reserve:
       reserve_temporaries(std::max(next->plan->once().temporaries, next->plan->body().temporaries));
   HOPLOP_GO_TO(next + 1);
 Drop:
-  frame[next->a.index] = {};
+  registers[next->a] = {};
   HOPLOP_GO_TO(next + 1);
 Jump : {
   if (attention::is_wanted(attends_to) && next->destination->edge) [[unlikely]]

@@ -59,6 +59,7 @@ struct Instruction {
   // For a Jump that has been linked. Threads reach it through std::atomic_ref.
   mutable const Instruction* target = nullptr;
 
+  bool reads_matrix() const { return opcode == Opcode::Rows || opcode == Opcode::Cols || opcode == Opcode::GetCell; }
   bool is_shortcut() const { return opcode < Opcode::Call; }
 };
 

@@ -46,7 +46,7 @@ void Knowledge::forget(hops::Slot slot) {
 }
 
 void Knowledge::follow(const Instruction& instruction) {
-  if (instruction.opcode == Opcode::Drop) return forget(instruction.a.index);
+  if (instruction.opcode == Opcode::Drop && is_variable(instruction.a)) return forget(instruction.a.index);
   if (!instruction.is_shortcut() && instruction.opcode != Opcode::Call && instruction.opcode != Opcode::ProfiledCall)
     return;
   // Writing a cell keeps the shape, and a dense matrix dense.

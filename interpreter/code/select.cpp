@@ -45,12 +45,9 @@ Opcode opcode_for(const Lop& lop) {
     return name == "as.double" ? Opcode::ToDouble : name == "as.integer" ? Opcode::ToInteger : Opcode::Call;
   }
   if (!in[0].is_matrix() || lop.outputs[0].last_use) return Opcode::Call;
-  // The shortcuts that read a matrix never free it, and the one that writes must be its last reader.
-  if (lop.inputs[0].last_use) {
-    const bool one_cell = name == "[]=" && in[1].is_number() && in[2].is_number() && in[3].is_none() &&
-                          in[4].is_number() && in[5].is_none();
-    return one_cell ? Opcode::SetCell : Opcode::Call;
-  }
+  const bool sets_one_cell = name == "[]=" && in[1].is_number() && in[2].is_number() && in[3].is_none() &&
+                             in[4].is_number() && in[5].is_none();
+  if (sets_one_cell && lop.inputs[0].last_use) return Opcode::SetCell;
   return name == "single cell" ? Opcode::GetCell
          : name == "nrow"      ? Opcode::Rows
          : name == "ncol"      ? Opcode::Cols
@@ -83,11 +80,16 @@ void add_probed(const Lop& lop, lops::SiteId& site, std::vector<Instruction>& co
 
 void add_lops(const lops::LopList& list, std::vector<Instruction>& code) {
   lops::SiteId site = lops::no_site;
-  for (const Lop& lop : list.lops)
+  for (const Lop& lop : list.lops) {
     if (lops::is_profiling)
       add_probed(lop, site, code);
     else
       code.push_back(instruction_for(lop));
+    // A shortcut that reads a matrix does not free it.
+    if (const Instruction& last = code.back();
+        last.reads_matrix() && last.a.last_use && last.a.place() != last.out.place())
+      code.push_back({.opcode = Opcode::Drop, .a = last.a});
+  }
 }
 
 }  // namespace

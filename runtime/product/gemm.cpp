@@ -25,22 +25,24 @@ constexpr Index block_cols = 8 * tile_cols;
 // A whole number of tiles of any width.
 constexpr Index band_rows = 24;
 
-template <int rows, int packs>
+// With several `chains`, the terms are dealt to as many sums, which a small tile needs to keep the processor busy.
+template <int rows, int packs, int chains = 1>
 void multiply_tile(const Panel& a, const Panel& b, double* out, Index out_step, bool accumulate) {
-  Pack sums[rows][packs];
+  Pack sums[chains * rows][packs];
   const double* a_rows[rows];
 #pragma GCC unroll 8
-  for (int r = 0; r < rows; ++r) {
-    a_rows[r] = a.row(r);
+  for (int r = 0; r < chains * rows; ++r) {
+    a_rows[r % rows] = a.row(r % rows);
 #pragma GCC unroll 4
     for (int p = 0; p < packs; ++p) {
       sums[r][p] = hn::Zero(tag);
-      __builtin_prefetch(out + r * out_step + p * lanes, 1);
+      if (r < rows) __builtin_prefetch(out + r * out_step + p * lanes, 1);
     }
   }
   const Index a_step = a.col_step, b_step = b.row_step;
   const double* b_row = b.data;
-  for (Index k = a.cols, at = 0; k > 0; --k, at += a_step, b_row += b_step) {
+  Index k = a.cols, at = 0;
+  const auto add_term = [&](int chain) HWY_ATTR {
     Pack factors[packs];
 #pragma GCC unroll 4
     for (int p = 0; p < packs; ++p) factors[p] = load(b_row + p * lanes);
@@ -48,8 +50,21 @@ void multiply_tile(const Panel& a, const Panel& b, double* out, Index out_step, 
     for (int r = 0; r < rows; ++r) {
       const Pack cell = splat(a_rows[r][at]);
 #pragma GCC unroll 4
-      for (int p = 0; p < packs; ++p) sums[r][p] = hn::MulAdd(cell, factors[p], sums[r][p]);
+      for (int p = 0; p < packs; ++p)
+        sums[chain * rows + r][p] = hn::MulAdd(cell, factors[p], sums[chain * rows + r][p]);
     }
+    at += a_step;
+    b_row += b_step;
+  };
+  for (; k >= chains; k -= chains) {
+#pragma GCC unroll 8
+    for (int chain = 0; chain < chains; ++chain) add_term(chain);
+  }
+  for (; chains > 1 && k > 0; --k) add_term(0);
+#pragma GCC unroll 8
+  for (int r = rows; r < chains * rows; ++r) {
+#pragma GCC unroll 4
+    for (int p = 0; p < packs; ++p) sums[r % rows][p] += sums[r][p];
   }
   const Index tail = b.cols - (packs - 1) * lanes;
 #pragma GCC unroll 8
@@ -86,7 +101,16 @@ void multiply_narrow(const Panel& a, const Panel& b, double* out, Index out_step
   }
 }
 
-// The same without the packs that lie below the diagonal, which meets the first row of `a` in that column of `b`.
+// For fewer than four rows of `a`, with long sums. These are added up in another order than those of higher tiles.
+void multiply_low(const Panel& a, const Panel& b, double* out, Index out_step, bool accumulate) {
+  const bool one_pack = b.cols <= lanes;
+  if (a.rows == 1) return (one_pack ? multiply_tile<1, 1, 8> : multiply_tile<1, 2, 4>)(a, b, out, out_step, accumulate);
+  if (a.rows == 2) return (one_pack ? multiply_tile<2, 1, 4> : multiply_tile<2, 2, 2>)(a, b, out, out_step, accumulate);
+  (one_pack ? multiply_tile<3, 1, 2> : multiply_tile<3, 2>)(a, b, out, out_step, accumulate);
+}
+
+// As multiply_narrow, without the packs that lie below the diagonal, which meets the first row of `a` in that column of
+// `b`.
 void multiply_upper(const Panel& a, const Panel& b, double* out, Index out_step, bool accumulate, Index diagonal) {
   for (Index r = 0, end = 0; r < a.rows; r = end) {
     const Index spared = std::max<Index>(diagonal + r, 0) / lanes * lanes;
@@ -143,6 +167,12 @@ void multiply_by_vector(const Panel a, const double* vector, double* out) {
   fold_rows<SimpleFold<PlainAddition>>(a.rows, a.cols, products, out);
 }
 
+double dot_product(const Panel& row, const double* vector) {
+  HWY_ALIGN double result[lanes];
+  multiply_by_vector(row, vector, result);
+  return result[0];
+}
+
 // Adds `count` rows of `b`, each times its cell of `row`, to `out`.
 template <int count>
 HWY_INLINE void add_scaled_rows(const Panel& row, const Panel& b, Index first, double* out, bool accumulate) {
@@ -178,6 +208,17 @@ void multiply(const Panel& a, const Panel& b, double* out, Index out_step, GemmO
     return multiply(b.transposed(), a.transposed(), out, a.rows, {.accumulate = options.accumulate});
   if (b.cols == 1 && out_step == 1 && b.row_step == 1 && a.col_step == 1 && a.cols > 1 && !options.accumulate)
     return multiply_by_vector(a, b.data, out);
+  if (a.rows == 1 && b.cols == 1 && b.row_step == 1 && a.col_step == 1 && a.cols > 1) {
+    *out = (options.accumulate ? *out : 0) + dot_product(a, b.data);
+    return;
+  }
+  if (a.cols == 1 && b.col_step == 1 && b.cols > tile_cols) {
+    for (Index r = 0; r < a.rows; ++r)
+      add_scaled_rows<1>(a.part({r, r + 1}, {0, 1}), b, 0, out + r * out_step, options.accumulate);
+    return;
+  }
+  if (a.rows > 0 && a.rows < 4 && a.cols >= 32 && b.cols > 0 && b.cols <= 2 * lanes && b.col_step == 1)
+    return multiply_low(a, b, out, out_step, options.accumulate);
   const bool is_one_block = b.cols > 0 && b.cols <= tile_cols && a.cols <= block_depth;
   if (is_one_block && b.col_step == 1 && b.row_step <= 2 * tile_cols && !options.upper_only)
     return multiply_narrow(a, b, out, out_step, options.accumulate);

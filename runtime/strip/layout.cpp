@@ -152,7 +152,7 @@ class LayoutBuilder {
       widest_read = std::max(widest_read, read);
       work_per_row +=
           step.is == Step::Is::Product ? read * (1 + cols / 8) : std::max(read, cols) * (1 + info(step.cell).cost / 4);
-      if (step.is == Step::Is::Product && cols > 1)
+      if (step.is == Step::Is::Product && cols > 1 && read > most_shallow_terms)
         least_rows = std::max<Index>(least_rows, read * cols > 4096 ? 96 : 48);
     }
     for (const Sink& sink : program_.sinks) {

@@ -15,6 +15,9 @@ namespace hoplop::strip {
 // To sample a product, a lone sparse factor is made dense, which is affordable up to this inner dimension.
 constexpr Index most_sampled_rank = 256;
 
+// A product with at most this many terms to a cell needs no tiles of many rows.
+constexpr Index most_shallow_terms = 2;
+
 // Values are numbered: first the program's inputs, then its steps.
 struct Step {
   enum class Is : std::uint8_t {
