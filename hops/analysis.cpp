@@ -108,10 +108,9 @@ bool may_fail(const Operator& op, Inputs in, const Facts& result) {
   if (def.cell) return cell_op_may_fail(*def.cell, in, result);
   const std::string_view name = op.name();
   if (name == "as.double" || name == "as.integer" || name == "as.logical") return !in[0].is_number();
-  if (name == "as.matrix") return !in[0].is_number() && !in[0].is_matrix();
+  if (name == "as.matrix" && in[0].is_number()) return false;
   if (in.empty() || !in[0].is_matrix()) return true;
-  if (def.aggregate || name == "t" || name == "rev" || name == "nrow" || name == "ncol" || name == "length")
-    return false;
+  if (def.aggregate || def.takes_any_matrix) return false;
   if (!all(in, is_exact)) return true;
   if (def.product)
     return !in[1].is_matrix() ||

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "runtime/matrix/density.hpp"
+
 namespace hoplop::hops {
 namespace {
 
@@ -76,6 +78,17 @@ class SegmentBuilder {
                                                                                : id;
   }
 
+  // A loop that works on all cells of a nearly empty dense matrix gets a sparse copy, which is hoisted out of it.
+  HopId sparse_if_better(HopId id) {
+    const Hop& hop = dag_[id];
+    if (hop.is != Hop::Is::Read || !hop.invariant || !hop.facts.is_matrix() || hop.facts.bytes() > memory_budget() / 2)
+      return id;
+    const std::optional<double> nonzeros = nonzeros_if_nearly_empty(frame_[hop.slot].matrix());
+    if (!nonzeros) return id;
+    const Location where = hop.where;
+    return dag_.add_call(get_operator("in best format"), {id, dag_.add_literal(*nonzeros)}, where);
+  }
+
   HopId add_terms(const Statement& statement) {
     std::vector<HopId> ids;
     ids.reserve(statement.terms.size());
@@ -86,6 +99,9 @@ class SegmentBuilder {
       }
       std::vector<HopId> inputs(term.arguments.size());
       std::transform(term.arguments.begin(), term.arguments.end(), inputs.begin(), [&](int i) { return ids[i]; });
+      const OpDef& def = term.op->def();
+      if (optimize_ && block_.loop_memo != no_slot && (def.cell || def.product || def.aggregate || def.name == "t"))
+        for (HopId& input : inputs) input = sparse_if_better(input);
       ids.push_back(known_size_or(dag_.add_call(*term.op, std::move(inputs), term.where)));
     }
     return ids.back();

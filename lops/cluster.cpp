@@ -12,24 +12,8 @@ bool ranks_are_available() { return cluster && !inside_parallel_work(); }
 bool is_remote(const Value& value) { return value.is_matrix() && value.matrix().is_remote(); }
 
 bool takes_handles(const hops::Operator& op, bool on_list) {
-  constexpr std::string_view names[] = {"nrow",
-                                        "ncol",
-                                        "length",
-                                        "list",
-                                        "named list",
-                                        "as.list",
-                                        "as.matrix",
-                                        "compress",
-                                        "print",
-                                        "toString",
-                                        "double result",
-                                        "boolean parameter",
-                                        "int parameter",
-                                        "double parameter",
-                                        "string parameter"};
   const std::string_view name = op.name();
-  if (on_list && (name == "[]=" || name == "cbind" || name == "rbind")) return true;
-  return std::ranges::find(names, name) != std::end(names);
+  return op.def().takes_handles || (on_list && (name == "[]=" || name == "cbind" || name == "rbind"));
 }
 
 std::vector<Value> run_here(const Lop& lop, std::span<Value> inputs) {

@@ -49,6 +49,11 @@ struct OpDef {
   // frame or a list). It takes that entry's parameters, so its signature is only the result: "-> frame".
   Kind variant_for = Kind::None;
 
+  // It only passes its matrices along, or looks at their shapes or corners, so their cells may stay on the ranks.
+  bool takes_handles = false;
+  // It cannot fail if its first argument is a matrix.
+  bool takes_any_matrix = false;
+
   // What the operator is to the fusion planner, when its arguments are matrices and numbers.
   std::optional<CellOp> cell;
   std::optional<AggregateRole> aggregate;

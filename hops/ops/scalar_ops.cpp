@@ -39,7 +39,8 @@ constexpr OpDef parameter_conversion(std::string_view name) {
           .signature = "(x: any) -> any",
           .summary = "Converts a scalar to a parameter's type, and leaves other values alone.",
           .shape = [](Inputs in) { return in[0].is_scalar() && in[0].type != type ? Facts::scalar(type) : in[0]; },
-          .kernel = [](Args& args) { return args[0].is_scalar() ? cast_scalar(args[0], to) : args.take(0); }};
+          .kernel = [](Args& args) { return args[0].is_scalar() ? cast_scalar(args[0], to) : args.take(0); },
+          .takes_handles = true};
 }
 
 Value stop(Args& args) {
@@ -85,7 +86,8 @@ constexpr OpDef entries[] = {
                   : in[0].type == Type::Number || in[0].type == Type::Scalar ? Facts::scalar(in[0].type)
                                                                              : in[0];
          },
-     .kernel = [](Args& args) { return args[0].kind() == Kind::Int ? Value(args[0].number()) : args.take(0); }},
+     .kernel = [](Args& args) { return args[0].kind() == Kind::Int ? Value(args[0].number()) : args.take(0); },
+     .takes_handles = true},
     {.name = "stop",
      .signature = "(message: scalar) -> none",
      .summary = "Ends the run with an error.",
@@ -105,7 +107,8 @@ constexpr OpDef entries[] = {
      .signature = "(X: any, ...) -> any",
      .summary = "Gives `X` as it is: Hoplop has no compressed format.",
      .shape = [](Inputs in) { return in[0]; },
-     .kernel = [](Args& args) { return args.take(0); }},
+     .kernel = [](Args& args) { return args.take(0); },
+     .takes_handles = true},
     {.name = "unsupported builtin",
      .signature = "(name: string) -> any",
      .summary = "Refuses a builtin that only has a meaning inside SystemDS.",

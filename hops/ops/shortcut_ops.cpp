@@ -18,7 +18,7 @@ namespace {
 // Another operator, with defaults for the arguments that are left out.
 Value call(std::string_view name, std::vector<Value> arguments) {
   const Operator& op = get_operator(name);
-  op.add_defaults(arguments);
+  op.signature().add_defaults(arguments);
   return op.call(arguments);
 }
 
@@ -110,6 +110,14 @@ Facts select_rows_facts(Inputs in) {
 
 constexpr OpDef entries[] = {
     {.name = "single cell", .signature = "(X: matrix, row: int, col: int) -> double", .kernel = cell},
+    {.name = "in best format",
+     .signature = "(X: matrix, expected_nonzeros: double) -> matrix",
+     .shape =
+         [](Inputs in) {
+           return Facts::matrix(in[0].rows, in[0].cols, in[1].sample.is_number() ? in[1].sample.number() : infinity);
+         },
+     .kernel = [](Args& args) -> Value { return args.matrix(0).in_best_format(); },
+     .takes_any_matrix = true},
     {.name = "unless not finite",
      .signature = "(result: matrix, order: string, ...) -> matrix",
      .shape = same_as<0>,

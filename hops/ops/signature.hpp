@@ -22,6 +22,12 @@ struct Signature {
 
   static Signature parse(std::string_view text);
 
+  // Appends the defaults of the parameters that the arguments do not reach.
+  template <class Argument>
+  void add_defaults(std::vector<Argument>& arguments) const {
+    while (arguments.size() < parameters.size()) arguments.emplace_back(parameters[arguments.size()].fallback.value());
+  }
+
   std::optional<std::size_t> position_of(std::string_view parameter) const;
 };
 

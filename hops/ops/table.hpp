@@ -28,13 +28,6 @@ class Operator {
 
   Facts infer(Inputs inputs) const;
 
-  // Appends the defaults of the parameters that the arguments do not reach.
-  template <class Argument>
-  void add_defaults(std::vector<Argument>& arguments) const {
-    while (arguments.size() < signature_.parameters.size())
-      arguments.emplace_back(signature_.parameters[arguments.size()].fallback.value());
-  }
-
  private:
   const OpDef& def_;
   Signature signature_;

@@ -75,12 +75,14 @@ constexpr OpDef entries[] = {
      .signature = "(x: any = '', ...) -> none",
      .summary = "Writes a value and a newline; with further arguments, `x` is a format for them.",
      .kernel = print,
-     .effect = Effect::Ordered},
+     .effect = Effect::Ordered,
+     .takes_handles = true},
     {.name = "toString",
      .signature = "(target: any, rows: int = 100, cols: int = 100, decimal: int = 3, sparse: bool = FALSE, "
                   "sep: string = ' ', linesep: string = '\n') -> string",
      .summary = "The text of a value; of a matrix or frame, that of its first rows and columns.",
-     .kernel = to_string},
+     .kernel = to_string,
+     .takes_handles = true},
 };
 
 }  // namespace

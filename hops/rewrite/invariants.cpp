@@ -41,8 +41,8 @@ bool worth_keeping(const Dag& dag, const Hop& hop, const Work& work) {
   if (!hop.op || !work.movable ||
       !(hop.facts.is_matrix() || std::any_of(hop.inputs.begin(), hop.inputs.end(), is_matrix)))
     return false;
-  for (const std::string_view cheap : {"nrow", "ncol", "length", "single cell", "matrix", "as.matrix", "list"})
-    if (hop.calls(cheap)) return false;
+  if ((hop.op->def().takes_handles && !hop.calls("toString")) || hop.calls("single cell") || hop.calls("matrix"))
+    return false;
   if (hop.facts.is_scalar() || hop.facts.cells() < few_cells) return true;
   // What is much larger than its inputs may never have to exist whole, thanks to fusion.
   const double bytes = hop.facts.bytes();

@@ -25,7 +25,7 @@ bool same_literal(const Value& wanted, const Value& found) {
 
 Pattern::Pattern(std::string_view name, std::vector<Pattern> arguments)
     : is(Is::Call), op(&get_operator(name)), inputs(std::move(arguments)) {
-  op->add_defaults(inputs);
+  op->signature().add_defaults(inputs);
 }
 
 bool Match::bind(const Pattern& pattern, const Hop& call) {

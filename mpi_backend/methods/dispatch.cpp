@@ -136,7 +136,7 @@ Value call(const hops::Operator& op, std::span<Value> arguments) {
 
 Value call(std::string_view name, std::vector<Value> arguments) {
   const hops::Operator& op = hops::get_operator(name);
-  op.add_defaults(arguments);
+  op.signature().add_defaults(arguments);
   return call(op, arguments);
 }
 

@@ -7,6 +7,16 @@
 
 namespace hoplop {
 
+// `error` gathers what rounding takes from `sum`.
+inline void add_compensated(double& sum, double& error, double term) {
+  const double next = sum + term, taken = next - sum;
+  error += (sum - (next - taken)) + (term - taken);
+  sum = next;
+}
+
+// Beside an infinite sum the error is NaN, and must not spoil it.
+inline double corrected(double sum, double error) { return std::isfinite(sum) ? sum + error : sum; }
+
 constexpr bool adds_up(Aggregation how) { return how == Aggregation::Sum || how == Aggregation::Mean; }
 constexpr bool is_spread(Aggregation how) { return how == Aggregation::Variance || how == Aggregation::Deviation; }
 
@@ -51,7 +61,7 @@ struct Tally {
 
   // The same as merging one cell into a sum, without a branch.
   void add_to_sum(double cell) {
-    merge_sum({1, cell, 0});
+    add_compensated(value, detail, cell);
     ++count;
   }
 
@@ -64,8 +74,7 @@ struct Tally {
     }
     if (how == Aggregation::Product && std::isnan(value) && detail == 0) return 0;  // A zero beats an overflow.
     if (!adds_up(how)) return value;
-    // Beside an infinite sum the correction is NaN, and must not spoil it.
-    const double sum = std::isfinite(value) ? value + detail : value;
+    const double sum = corrected(value, detail);
     return how == Aggregation::Sum ? sum : sum / count;
   }
 
@@ -86,9 +95,8 @@ struct Tally {
   }
 
   void merge_sum(const Tally& more) {
-    const double sum = value + more.value, from_more = sum - value;
-    detail += (value - (sum - from_more)) + (more.value - from_more) + more.detail;
-    value = sum;
+    add_compensated(value, detail, more.value);
+    detail += more.detail;
   }
 
   void merge_spread(const Tally& more) {

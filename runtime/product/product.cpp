@@ -5,6 +5,7 @@
 #include "runtime/base/error.hpp"
 #include "runtime/cell/aggregate.hpp"
 #include "runtime/cell/cellwise.hpp"
+#include "runtime/matrix/density.hpp"
 #include "runtime/product/dense_product.hpp"
 #include "runtime/product/sparse_product.hpp"
 #include "runtime/reorganize/transpose.hpp"
@@ -56,6 +57,17 @@ bool better_dense(const Matrix& x, const Matrix& other) {
   return x.is_sparse() && other.is_dense() && x.size() <= other.size() / 4 && 16 * x.stored_cells() > x.size();
 }
 
+Matrix sparse_product_of(const Factor& a, const Factor& b) {
+  Matrix result = skipping_zeros(a, b);
+  if (a.matrix.is_sparse() && !b.matrix.range().is_finite()) result = with_skipped_nans(std::move(result), a, b);
+  if (b.matrix.is_sparse() && !a.matrix.range().is_finite())
+    result = transpose(with_skipped_nans(transpose(result), b.transposed(), a.transposed()));
+  return result;
+}
+
+// Finding the non-zeros pays if each cell is used many times.
+bool is_better_sparse(const Matrix& x, Index uses) { return uses >= 256 && nonzeros_if_nearly_empty(x); }
+
 }  // namespace
 
 Matrix product(const Matrix& left, const Matrix& right, Transposed transposed) {
@@ -66,12 +78,11 @@ Matrix product(const Matrix& left, const Matrix& right, Transposed transposed) {
     throw Error("the shapes of the operands of '%*%' do not match: {} x {} and {} x {}", a.rows(), a.cols(), b.rows(),
                 b.cols());
   check_dimensions(a.rows(), b.cols());
-  if (a.matrix.is_dense() && b.matrix.is_dense()) return dense_product(a.panel(), b.panel());
-  Matrix result = skipping_zeros(a, b);
-  if (a.matrix.is_sparse() && !b.matrix.range().is_finite()) result = with_skipped_nans(std::move(result), a, b);
-  if (b.matrix.is_sparse() && !a.matrix.range().is_finite())
-    result = transpose(with_skipped_nans(transpose(result), b.transposed(), a.transposed()));
-  return result;
+  if (left.is_sparse() || right.is_sparse()) return sparse_product_of(a, b);
+  const bool sparse_left = is_better_sparse(left, b.cols()), sparse_right = is_better_sparse(right, a.rows());
+  if (!sparse_left && !sparse_right) return dense_product(a.panel(), b.panel());
+  return sparse_product_of({sparse_left ? left.sparse() : left, a.flipped},
+                           {sparse_right ? right.sparse() : right, b.flipped});
 }
 
 }  // namespace hoplop::kernels

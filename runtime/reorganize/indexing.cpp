@@ -85,12 +85,15 @@ const Matrix* transpose_if_it_pays(const Matrix& x, Region region) {
 }
 
 // Dense writes are much the fastest, but pay only once the sparse ones have cost about as much as converting does.
-bool should_turn_dense(const Matrix& x, Index added_nonzeros) {
+bool should_turn_dense(const Matrix& x, Region region, Index added_nonzeros) {
   constexpr Index always_affordable = Index{1} << 18;
   if (x.size() <= always_affordable) return true;
   if (!Matrix::prefers_sparse(x.rows(), x.cols(), static_cast<double>(x.nonzeros() + added_nonzeros))) return true;
+  // A write to most rows costs as much as zeroing a hundred dense columns, and others are likely to follow it.
+  const bool fills_columns = x.cols() <= 128 && 2 * std::min(region.rows.size(), added_nonzeros) > x.rows();
   const Ref<SparseDraft> draft = x.draft();
-  return draft && draft->effort() > x.size() && 8 * static_cast<double>(x.size()) < memory_budget() / 16;
+  return (fills_columns || (draft && draft->effort() > x.size())) &&
+         8 * static_cast<double>(x.size()) < memory_budget() / 16;
 }
 
 Matrix rebuild_with(const Matrix& x, Region region, const Csr& patch) {
@@ -171,7 +174,7 @@ Matrix assign(Matrix x, Region region, const Matrix& value) {
   if (value.size() == 1) return assign(std::move(x), region, value.at(0, 0));
   if (value.size() == 0) return x;
   if (region == Region::all_of(x) && !x.writes_through() && !value.writes_through()) return value;
-  if (x.is_sparse() && !should_turn_dense(x, value.nonzeros()))
+  if (x.is_sparse() && !should_turn_dense(x, region, value.nonzeros()))
     return assign_sparse(std::move(x), region, value.sparse().csr());
   double* cells = x.mutable_cells();
   copy_region(value, Region::all_of(value), cells + region.rows.begin * x.cols() + region.cols.begin, x.cols());
@@ -181,7 +184,7 @@ Matrix assign(Matrix x, Region region, const Matrix& value) {
 Matrix assign(Matrix x, Region region, double value) {
   const Index rows = region.rows.size(), cols = region.cols.size();
   if (rows * cols == 0) return x;
-  if (x.is_sparse() && !should_turn_dense(x, value != 0 ? rows * cols : 0)) {
+  if (x.is_sparse() && !should_turn_dense(x, region, value != 0 ? rows * cols : 0)) {
     if (rows * cols == 1) return assign_sparse_cell(std::move(x), region, value);
     return assign_sparse(std::move(x), region,
                          value == 0 ? Csr::empty(rows) : Matrix::filled(rows, cols, value).sparse().csr());

@@ -8,6 +8,7 @@
 #include "runtime/base/error.hpp"
 #include "runtime/base/partition.hpp"
 #include "runtime/cell/primitives.hpp"
+#include "runtime/cell/tally.hpp"
 #include "runtime/matrix/triples.hpp"
 #include "runtime/statistics/scan.hpp"
 #include "runtime/statistics/weighted_column.hpp"
@@ -22,16 +23,12 @@ struct Total {
   static constexpr Aggregation across_ranks = Aggregation::Sum;
   double sum = 0, error = 0;
 
-  void add(double value, double weight) {
-    const double term = value * weight, next = sum + term, taken = next - sum;
-    error += (sum - (next - taken)) + (term - taken);
-    sum = next;
-  }
+  void add(double value, double weight) { add_compensated(sum, error, value * weight); }
   void merge(const Total& other) {
     add(other.sum, 1);
     error += other.error;
   }
-  double result() const { return std::isfinite(sum) ? sum + error : sum; }
+  double result() const { return corrected(sum, error); }
 };
 
 template <Aggregation which>

@@ -86,8 +86,7 @@ class ArgumentMaker {
     Arguments arguments;
     std::istringstream words(form);
     for (std::string word; words >> word;) arguments.push_back(value_of(word, arguments.size()));
-    while (arguments.size() < signature.parameters.size())
-      arguments.push_back(signature.parameters[arguments.size()].fallback.value());
+    signature.add_defaults(arguments);
     return arguments;
   }
 
