@@ -3,6 +3,7 @@
 #include <csignal>
 #include <iostream>
 
+#include "interpreter/check/check.hpp"
 #include "interpreter/checkpoint/checkpoints.hpp"
 #include "interpreter/cli/help.hpp"
 #include "interpreter/cli/options.hpp"
@@ -43,11 +44,18 @@ void load_script(Options& options) {
     throw Error("there is no script to run; give a file, -s TEXT, or -i for the prompt (-help lists the options)");
 }
 
+void check_script(Options& options) {
+  if (options.report_page) report::check_page_path(*options.report_page);
+  Program program(std::move(options.script));
+  check::check_program(program);
+}
+
 void run_script(Options& options) {
   for (const std::string& note : options.notes) write_note("hoplop: note: " + note);
   check_scratch_folder();
   load_script(options);
   if (options.opens_prompt) return run_prompt(options.script);
+  if (options.only_checks) return check_script(options);
   report::Observer observer(options);
   Program program(std::move(options.script));
   observer.observe([&] {

@@ -22,6 +22,7 @@ constexpr OptionSpec specs[] = {
     {"checkpoint-every", "SECONDS", "time between checkpoints (default: 300, or more if they are slow)"},
     {"blocksize", "N", "rows and columns of a block of a distributed matrix (default: 1000)"},
     {"optlevel", "N", "0 turns rewrites, fusion and inlining off"},
+    {"check", "", "check the script, its arguments and its files, and estimate its memory, without running it"},
     {"explain", "[hops|runtime|dot]", "print each plan when it is made (default: both levels), or all as Graphviz"},
     {"stats", "[N]", "report the N (10) costliest operators and lines"},
     {"report", "FILE", "write an HTML page with the time of each line, the costliest plans and a timeline"},

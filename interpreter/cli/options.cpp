@@ -165,6 +165,7 @@ void choose_engine(const Given& given, Options& options) {
   options.costliest_operations = given.integer("stats", 0, largest).value_or(options.costliest_operations);
   options.report_memory = given.has("mem");
   options.report_page = given.one("report");
+  options.only_checks = given.has("check");
 }
 
 }  // namespace

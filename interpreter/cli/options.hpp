@@ -29,6 +29,7 @@ struct Options {
   bool explain_as_dot = false;
   std::optional<std::string> checkpoint_folder;
   std::optional<double> checkpoint_seconds;
+  bool only_checks = false;
   std::vector<std::string> notes;  // On what was asked for and will not happen.
 };
 

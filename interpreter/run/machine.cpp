@@ -49,20 +49,10 @@ void set_loop_state(const Step& step, const LoopRange& range, Value* frame) {
   frame[step.loop_state + 2] = range.increment;
 }
 
-// Converts a scalar to the declared type of its parameter.
-void convert_argument(Value& argument, const ast::Declaration& parameter, const Function& callee) {
-  if (argument.kind() == parameter.scalar_type || parameter.scalar_type == Kind::None || !argument.is_scalar()) return;
-  try {
-    argument = cast_scalar(argument, parameter.scalar_type);
-  } catch (const Error& error) {
-    throw Error("{}, as the argument '{}' of {} must be", error.what(), parameter.name, callee.name());
-  }
-}
-
 Value take_output(const Function& callee, const Step& exit, std::size_t i, Value* frame) {
   const ast::Declaration& output = callee.syntax->outputs[i];
   Value& value = frame[exit.operands[i].slot];
-  if (value.is_none()) throw Error("{} did not set its output '{}'", callee.name(), output.name);
+  if (value.is_none()) refuse_unset_output(callee, i);
   if (output.scalar_type == Kind::Double && value.kind() == Kind::Int) value = value.number();
   return std::move(value);
 }

@@ -26,6 +26,18 @@ void refuse_unset(const Function& function, const Operand& operand) {
   throw Error(operand.where, "the variable '{}' is not set", function.variable_names[operand.slot]);
 }
 
+void refuse_unset_output(const Function& callee, std::size_t output) {
+  throw Error("{} did not set its output '{}'", callee.name(), callee.syntax->outputs[output].name);
+}
+
+void cast_argument(Value& argument, const ast::Declaration& parameter, const Function& callee) {
+  try {
+    argument = cast_scalar(argument, parameter.scalar_type);
+  } catch (const Error& error) {
+    throw Error("{}, as the argument '{}' of {} must be", error.what(), parameter.name, callee.name());
+  }
+}
+
 bool is_true(const Value& condition) {
   if (condition.is_number()) return condition.number() != 0;
   if (is_one_cell(condition)) return condition.matrix().local().at(0, 0) != 0;

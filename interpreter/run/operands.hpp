@@ -7,6 +7,7 @@
 namespace hoplop {
 
 [[noreturn]] void refuse_unset(const Function& function, const Operand& operand);
+[[noreturn]] void refuse_unset_output(const Function& callee, std::size_t output);
 
 // An operand's value, moved out of the frame if this is its last use.
 inline Value take(const Function& function, const Operand& operand, Value* frame) {
@@ -15,6 +16,14 @@ inline Value take(const Function& function, const Operand& operand, Value* frame
   if (variable.is_none()) refuse_unset(function, operand);
   if (operand.is_last_use) return std::move(variable);
   return variable;
+}
+
+void cast_argument(Value& argument, const ast::Declaration& parameter, const Function& callee);
+
+// Converts a scalar to the declared type of its parameter.
+inline void convert_argument(Value& argument, const ast::Declaration& parameter, const Function& callee) {
+  if (argument.kind() != parameter.scalar_type && parameter.scalar_type != Kind::None && argument.is_scalar())
+    cast_argument(argument, parameter, callee);
 }
 
 bool is_true(const Value& condition);

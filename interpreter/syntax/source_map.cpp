@@ -127,8 +127,8 @@ std::string SourceMap::describe_calls(std::span<const CallSite> stack) const {
   return text;
 }
 
-std::string SourceMap::report(const Error& error, std::span<const CallSite> calls) const {
-  if (error.where() == Location::Unknown) return fmt::format("hoplop: error: {}", error.what());
+std::string SourceMap::report(const Error& error, std::span<const CallSite> calls, std::string_view severity) const {
+  if (error.where() == Location::Unknown) return fmt::format("hoplop: {}: {}", severity, error.what());
   const std::lock_guard lock(mutex_);
   const std::vector<CallSite> all_calls = with_inlined(error.where(), calls);
   std::span<const CallSite> stack = all_calls;
@@ -139,7 +139,7 @@ std::string SourceMap::report(const Error& error, std::span<const CallSite> call
     where = stack.front().where;
   }
   const Position place = position(where);
-  return fmt::format("{}: error: {}{}{}{}{}", place.with_column(), error.what(), place.quoted(), origin,
+  return fmt::format("{}: {}: {}{}{}{}{}", place.with_column(), severity, error.what(), place.quoted(), origin,
                      describe_statement(where), describe_calls(stack));
 }
 

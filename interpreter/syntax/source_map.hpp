@@ -57,7 +57,7 @@ class SourceMap {
   std::string describe_with_column(Location where) const;
   // The whole message, with the source line, a caret, and the calls that led there, innermost first.
   // An error inside the bundled library is shown at the user's call of it.
-  std::string report(const Error& error, std::span<const CallSite> calls) const;
+  std::string report(const Error& error, std::span<const CallSite> calls, std::string_view severity = "error") const;
 
  private:
   struct Inlined {

@@ -17,6 +17,9 @@ struct Overview {
   Index bytes = 0;      // As stored, so perhaps packed. 0 for a pipe, which only one process can read.
 };
 Overview look_at(const std::string& path, const FileOptions& options);
+// The options of a matrix or a frame once its files have been opened and its format is settled. No cell is parsed,
+// but with `counts` the rows and columns of a CSV file are counted.
+FileOptions look_into(const std::string& path, const FileOptions& options, bool counts);
 
 // Some consecutive rows of a matrix or a frame. The bands of a team follow each other in the order of the ranks,
 // and any of them may be empty.

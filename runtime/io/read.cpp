@@ -5,6 +5,7 @@
 #include <map>
 
 #include "runtime/frame/convert.hpp"
+#include "runtime/io/csv_layout.hpp"
 #include "runtime/io/formats.hpp"
 #include "runtime/io/in_order.hpp"
 #include "runtime/io/lines.hpp"
@@ -225,6 +226,23 @@ Overview look_at(const std::string& path, const FileOptions& options) {
     if (!fault) overview.bytes += static_cast<Index>(size);
   }
   return overview;
+}
+
+FileOptions look_into(const std::string& path, const FileOptions& options, bool counts) {
+  Team alone;
+  const FoundData found(without_final_slashes(path));
+  Source source{.path = path, .options = with_mtd(options, found), .team = alone};
+  if (source.options.data_type.emplace(DataType{source.options.data_type.value_or(DataType::Matrix)}) == DataType::List)
+    return source.options;
+  source.files = open_all(parts_of(found.data()));
+  settle_format(source);
+  if (counts && source.options.format == Format::Csv) {
+    const CsvLayout layout = find_layout(source);
+    source.check_rows(layout.all_rows);
+    source.options.rows = layout.all_rows;
+    source.options.cols = layout.cols;
+  }
+  return source.options;
 }
 
 Band read_band(const std::string& path, const FileOptions& options, Team& team) {
