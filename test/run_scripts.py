@@ -2,7 +2,8 @@
 """Run the script tests: each NAME.dml must print what NAME.out holds.
 
 A case runs in a scratch folder with a copy of the `data/` and `lib/` folders beside it, once with the default
-settings and once with `-optlevel 0`. Comment lines in it steer the test:
+settings and once with `-optlevel 0`. One that does not fail must also pass `-check` without a warning.
+Comment lines in it steer the test:
 
     # args: -nvargs n=3   more words for the command line
     # tolerance: 1e-6     the relative tolerance for numbers with a point or an exponent (default 1e-9)
@@ -127,11 +128,20 @@ def execute(case: Case, command: list[str], seconds: int) -> subprocess.Complete
         )
 
 
+def false_alarm(case: Case, command: list[str], seconds: int) -> str | None:
+    if case.all("fails") or "-check" in " ".join(case.all("args")):
+        return None
+    run = execute(case, [*command, "-check"], seconds)
+    if run.returncode != 0 or ": warning: " in run.stderr:
+        return f"{case.script} -check: a false alarm, with exit status {run.returncode}: {run.stderr:.500}"
+    return None
+
+
 def first_fault(case: Case, command: list[str], seconds: int) -> str | None:
     for options in [[]] if case.all("once") else [[], ["-optlevel", "0"]]:
         for fault in faults(case, execute(case, command + options, seconds)):
             return f"{' '.join([str(case.script), *options])}: {fault}"
-    return None
+    return None if command[0] == "mpirun" else false_alarm(case, command, seconds)
 
 
 def main() -> int:

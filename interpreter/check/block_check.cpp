@@ -75,11 +75,16 @@ class Stretch {
       input_bytes += values_[input].bytes;
     }
     Known result = Known::of(result_of(op, in, where));
-    if (is_fixed && result.facts.sample.is_scalar() && op.def().effect == hops::Effect::None)
+    const Value& sample = result.facts.sample;
+    if (op.def().effect == hops::Effect::None && (sample.kind() == Kind::List || (is_fixed && sample.is_scalar())))
       return add({.is = Hop::Is::Literal}, result);
     if (result.facts.type == Facts::Type::List && op.name() != "[]") result.bytes = input_bytes;
     if (lacks_size(result.facts) || result.facts.type == Facts::Type::Unknown)
       findings_.memory.add_unknown_size(findings_.library_call == Location::Unknown ? where : findings_.library_call);
+    // As a call it would lose its size to the rewrites, which know only shape rules.
+    if (op.name() == "read")
+      return add({.is = Hop::Is::Read, .slot = static_cast<Slot>(variables_.size()) + dag_.size(), .where = where},
+                 result);
     looks_at_clock_ |= op.def().effect == hops::Effect::Clock;
     const bool is_pure = hops::is_pure(op, in);
     const HopId id = add(

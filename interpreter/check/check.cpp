@@ -26,7 +26,7 @@ using Type = Facts::Type;
 constexpr int most_exact_turns = 100;  // Of one loop in one call.
 constexpr std::size_t deepest_calls = 64;
 constexpr int deepest_recursion = 3;
-constexpr double ample_effort = 2e6, most_effort = 2e7;  // In terms and variables visited.
+constexpr double ample_effort = 2e6, most_effort = 1e8;  // In terms and variables visited.
 
 struct TooLong {};
 

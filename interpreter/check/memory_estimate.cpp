@@ -23,6 +23,16 @@ bool keeps_inputs(const lops::Lop& lop) {
   return !lop.op ? !lop.fused : lop.output_facts[0].type == hops::Facts::Type::List && lop.name().ends_with("list");
 }
 
+// With those that compute a loop's invariants first.
+std::vector<lops::Lop> plan(hops::Dag dag, std::span<const hops::Slot> spent, bool is_in_loop) {
+  const bool optimize = lops::settings().optimize;
+  if (optimize) dag = hops::rewrite(std::move(dag));
+  const hops::Dag once = optimize && is_in_loop ? hops::hoist_invariants(dag) : hops::Dag();
+  std::vector<lops::Lop> all = lops::lower(once, lops::Operand::In::Hoisted, {}, optimize).lops;
+  std::ranges::move(lops::lower(dag, lops::Operand::In::Variable, spent, optimize).lops, std::back_inserter(all));
+  return all;
+}
+
 std::string describe_place(Location where) {
   const std::vector<SourceLine> lines = source_map().lines_of(where);
   const auto own = std::ranges::find_if(lines, [](const SourceLine& line) { return !line.file->is_bundled; });
@@ -56,20 +66,24 @@ void MemoryEstimate::add_moment(double bytes, Location where) {
   peak_place_ = where;
 }
 
-void MemoryEstimate::add_plan(hops::Dag dag, std::span<const hops::Slot> spent, bool is_in_loop, Location call) {
-  const auto takes_memory = [](const hops::Hop& hop) {
-    return hop.op && bytes_of(hop.facts) + hop.facts.scratch_bytes > least_bytes / 16;
+void MemoryEstimate::add_plan(hops::Dag dag, std::vector<hops::Slot> spent, bool is_in_loop, Location call) {
+  const auto is_file = [&](const hops::Hop& hop) {
+    return hop.is == hops::Hop::Is::Read && hop.slot >= std::ssize(*frames_.back());
+  };
+  const auto takes_memory = [&](const hops::Hop& hop) {
+    return (hop.op || is_file(hop)) && bytes_of(hop.facts) + hop.facts.scratch_bytes > least_bytes / 16;
   };
   if (std::ranges::none_of(dag.hops, takes_memory)) return;
-  const bool optimize = lops::settings().optimize;
-  if (optimize) dag = hops::rewrite(std::move(dag));
-  const hops::Dag once = optimize && is_in_loop ? hops::hoist_invariants(dag) : hops::Dag();
-  std::vector<lops::Lop> all = lops::lower(once, lops::Operand::In::Hoisted, {}, optimize).lops;
-  std::ranges::move(lops::lower(dag, lops::Operand::In::Variable, spent, optimize).lops, std::back_inserter(all));
+  const auto shown = [&](Location where) { return call == Location::Unknown ? where : call; };
   std::map<lops::Operand::Place, double> owned;  // What is freed when the value at a place is taken.
   for (const hops::Slot slot : spent) owned[{lops::Operand::In::Variable, slot}] = bytes_freed_with(slot);
   double in_use = bytes_in_use();
-  for (const lops::Lop& lop : all) {
+  for (const hops::Hop& hop : dag.hops) {
+    if (!is_file(hop)) continue;
+    in_use += owned[{lops::Operand::In::Variable, spent.emplace_back(hop.slot)}] = bytes_of(hop.facts);
+    add_moment(in_use, shown(hop.where));
+  }
+  for (const lops::Lop& lop : plan(std::move(dag), spent, is_in_loop)) {
     double freed = 0, made = 0;
     for (const lops::Operand input : lop.inputs)
       if (input.last_use) freed += std::exchange(owned[input.place()], 0);
@@ -78,7 +92,7 @@ void MemoryEstimate::add_plan(hops::Dag dag, std::span<const hops::Slot> spent, 
     const double scratch =
         lop.op && std::isfinite(lop.output_facts[0].scratch_bytes) ? lop.output_facts[0].scratch_bytes : 0;
     const double reused = works_in_place(lop) || keeps_inputs(lop) ? std::min(freed, made) : 0;
-    add_moment(in_use + made - reused + scratch, call == Location::Unknown ? lop.where : call);
+    add_moment(in_use + made - reused + scratch, shown(lop.where));
     in_use += made - freed;
   }
 }

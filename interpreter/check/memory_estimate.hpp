@@ -31,8 +31,9 @@ class MemoryEstimate {
   double bytes_in_use() const;
 
   // Plans the DAG as a run would, since fused operators store no temporaries. It starts from the innermost frame.
+  // A variable past the end of that frame stands for a file that the DAG reads.
   // `call` is the place to name instead of an operator's, if it is known.
-  void add_plan(hops::Dag dag, std::span<const hops::Slot> spent, bool is_in_loop, Location call);
+  void add_plan(hops::Dag dag, std::vector<hops::Slot> spent, bool is_in_loop, Location call);
   void add_unknown_size(Location where);
 
   // "Memory: about 171 MB, at fit.dml:4; ..."
