@@ -16,8 +16,9 @@ using LinesOf = std::vector<Location> (*)(Location where);
 
 // On every rank, before anything is planned.
 void enable_profiling(LinesOf lines_of);
-// On the driver, when the run begins.
+// On the driver, before the script is compiled and after it.
 void start_profile();
+void end_compilation();
 
 // An operator of one plan, the scalar code of one of its lines, a call, a parfor, or the planning of a block.
 struct SiteCost {

@@ -311,6 +311,8 @@ void start_profile() {
   }).detach();
 }
 
+void end_compilation() { this_thread().skip_to_now(); }
+
 Profile take_profile() {
   this_thread().go_to(no_site);
   Profile profile{.seconds = seconds_now()};

@@ -39,6 +39,7 @@ double flops_by_name(std::string_view name, Inputs in, const Facts& result) {
   if (name == "conv2d") return 2 * result.cells() * cols(in[1]);
   if (name == "conv2d_backward_filter") return 2 * in[1].cells() * cols(result);
   if (name == "conv2d_backward_data") return 2 * in[1].cells() * cols(in[0]);
+  if (name == "sum(x %*% y)") return stored_cells(in[0]) + stored_cells(in[1]);
   const double cube = in[0].cells() * cols(in[0]);
   if (name == "solve") return 2 * cube / 3 + 2 * in[0].cells() * cols(in[1]);
   if (name == "lu" || name == "det") return 2 * cube / 3;

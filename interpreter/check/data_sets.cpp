@@ -108,7 +108,7 @@ Facts DataSets::read(const hops::Operator& op, hops::Inputs in) {
   if (const std::optional<Facts> written = find_written(identity_of(path))) {
     const bool as_written = options.data_type.value_or(io::DataType::Matrix) == io::DataType::Matrix && !options.rows &&
                             !options.cols && !options.header && !options.dataset;
-    return as_written ? *written : Facts{};
+    return as_written && !any_file_may_change_ ? *written : Facts{};
   }
   if (io::is_stream(path)) return {};
   if (any_file_may_change_) {
@@ -129,7 +129,7 @@ void DataSets::write(const hops::Operator& op, hops::Inputs in, bool is_certain)
   const std::string& path = in[1].sample.text();
   const fs::path identity = identity_of(path);
   if (!written_.contains(identity)) io::check_writable(path);
-  const bool keeps_shape = is_certain && in[0].is_matrix() && !any_file_may_change_;
+  const bool keeps_shape = is_certain && in[0].is_matrix();
   written_[identity] = keeps_shape ? Facts::matrix(in[0].rows, in[0].cols, in[0].nonzeros) : Facts{};
 }
 

@@ -10,6 +10,7 @@
 #include "interpreter/report/stats_text.hpp"
 #include "interpreter/run/machine.hpp"
 #include "lops/statistics.hpp"
+#include "runtime/base/attention.hpp"
 #include "runtime/base/memory.hpp"
 #include "runtime/io/ascii.hpp"
 #include "runtime/io/output_file.hpp"
@@ -47,13 +48,14 @@ void check_page_path(const std::string& path) {
     throw Error("-report replaces no file but one that ends in .html, and {} exists", path);
 }
 
-Observer::Observer(const Options& options) : options_(options) {
+Observer::Observer(const Options& options) : options_(options), script_name_(options.script.name) {
   if (options.report_page) check_page_path(*options.report_page);
   if (lops::is_profiling) lops::start_profile();
 }
 
 void Observer::observe(FunctionRef<void()> run) {
   seconds_compiling_ = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  if (lops::is_profiling) lops::end_compilation();
   if (options_.explain_as_dot) {
     graph_output_ = io::Descriptor(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
     dup2(STDERR_FILENO, STDOUT_FILENO);
@@ -71,11 +73,15 @@ void Observer::observe(FunctionRef<void()> run) {
 }
 
 void Observer::report_failed_run(std::string_view failure) const {
+  // The interruption that ended the run would end the report too. It comes back for the exit status.
+  const bool was_interrupted = attention::is_wanted(attention::Interrupt);
+  attention::clear(attention::Interrupt);
   try {
     report(failure);
   } catch (const std::exception& fault) {  // The run's own error matters more.
     write_note(fmt::format("hoplop: note: the report is incomplete: {}", fault.what()));
   }
+  if (was_interrupted) attention::request(attention::Interrupt);
 }
 
 void Observer::report(std::string_view failure) const {
@@ -84,8 +90,7 @@ void Observer::report(std::string_view failure) const {
     write_output(fmt::format("Peak memory: {}\n", describe_bytes(lops::peak_resident_bytes())));
   if (prints_statistics || options_.report_page) {
     const Summary summary = summarize(seconds_compiling_);
-    if (options_.report_page)
-      write_page(*options_.report_page, page_for(summary, options_.file.value_or("<script>"), failure));
+    if (options_.report_page) write_page(*options_.report_page, page_for(summary, script_name_, failure));
     if (prints_statistics) write_output(stats_text(summary, options_.costliest_operations));
   }
   if (options_.explain_as_dot) {

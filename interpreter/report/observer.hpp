@@ -26,6 +26,7 @@ class Observer {
   void report_failed_run(std::string_view failure) const;
 
   const Options& options_;
+  std::string script_name_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   double seconds_compiling_ = 0;
   io::Descriptor graph_output_;  // With -explain dot: the real stdout, which gets nothing but the graph.

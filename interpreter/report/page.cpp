@@ -36,6 +36,7 @@ table { width: 100%; border-collapse: collapse; font-size: 13px; font-variant-nu
 th, td { padding: 1px 6px; text-align: right; white-space: nowrap; vertical-align: top; font-weight: normal }
 .left { text-align: left }
 .code { width: 100%; text-align: left; font: 12.5px/18px var(--mono); white-space: pre-wrap; overflow-wrap: anywhere; tab-size: 4 }
+.where { white-space: nowrap }
 .bar { min-width: 64px }
 .bar[style] { background: linear-gradient(to right, #f79c8b var(--own), #fde0b0 var(--own) var(--all), transparent var(--all)) }
 tr.hot { background: #fff1ee }
@@ -106,7 +107,7 @@ std::string operators_section(const Summary& summary) {
                                                                : "rest";
     html +=
         fmt::format(R"(<tr><td>{0}<td class="bar" style="--own:{1:.1f}%;--all:{1:.1f}%">{1:.1f}%<td>{2}<td>{3}<td>{4})"
-                    R"(<td class="left">{5}<td class="left"><i class="{6}"></i>{7}<td class="code">{8})"
+                    R"(<td class="left">{5}<td class="left"><i class="{6}"></i>{7}<td class="code where">{8})"
                     "\n",
                     describe_seconds(row.seconds), percent, with_commas(row.calls),
                     describe_rate(row.work.bytes, row.seconds), describe_rate(row.work.flops, row.seconds),

@@ -28,7 +28,8 @@ struct Source {
 };
 
 std::string describe_result(const hops::Facts& facts) {
-  if (!facts.is_matrix()) return facts.type == hops::Facts::Type::Unknown ? "" : hops::describe(facts);
+  if (!facts.is_matrix())
+    return facts.type == hops::Facts::Type::Unknown || facts.is_none() ? "" : hops::describe(facts);
   return hops::describe_shape(facts) + (facts.sparse ? " sparse" : "");
 }
 

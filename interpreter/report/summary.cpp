@@ -133,8 +133,8 @@ Summary summarize(double seconds_compiling) {
 std::string short_name(const SourceFile& file) {
   constexpr std::size_t longest_whole = 24, longest = 200;
   const std::filesystem::path path = file.name;
-  const bool is_cut = file.is_bundled || file.name.size() > longest_whole;
-  return excerpt(is_cut ? (path.parent_path().filename() / path.filename()).string() : file.name, longest);
+  if (file.is_bundled) return (path.parent_path().filename() / path.filename()).string();
+  return excerpt(file.name.size() > longest_whole ? path.filename().string() : file.name, longest);
 }
 
 std::string describe(const SourceLine& line, std::size_t last_line) {

@@ -55,7 +55,7 @@ void enable_profiling();
 // Once the run has ended, and while its Program lives.
 Summary summarize(double seconds_compiling);
 
-// "fit.dml". Of a long path, or one in the bundled library, only the last two parts: "builtin/lm.dml".
+// "fit.dml". A long path loses its folders, and a file of the bundled library keeps one: "builtin/lm.dml".
 std::string short_name(const SourceFile& file);
 // "fit.dml:9", or with a later last line "fit.dml:9-12".
 std::string describe(const SourceLine& line, std::size_t last_line = 0);
