@@ -27,6 +27,7 @@ namespace {
 void apply_to_process(const Options& options) {
   lops::settings() = options.settings;
   lops::settings().describe_location = [](Location where) { return source_map().describe(where); };
+  limit_simd(options.simd);
   if (options.threads) set_thread_count(*options.threads);
   if (options.memory_bytes) set_memory_budget(*options.memory_bytes);
   set_scratch_folder(options.scratch_folder);

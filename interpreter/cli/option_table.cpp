@@ -16,6 +16,7 @@ constexpr OptionSpec specs[] = {
     {"exec", "MODE", "singlenode, hybrid (the default) or mpi; spark means mpi", Support::Full,
      "singlenode|hybrid|mpi"},
     {"threads", "N", "threads for each process (default: its CPUs)"},
+    {"simd", "LEVEL", "use no vector instructions beyond avx2, or none at all", Support::Full, "avx2|none"},
     {"memory", "SIZE", "memory for each process, such as 512M or 8G; data beyond it spills to disk"},
     {"scratch", "DIR", "spill to this folder (default: $TMPDIR, /tmp or /var/tmp); none forbids it"},
     {"checkpoint", "DIR", "save the run's state here, on SIGUSR1 and SIGTERM too, and resume from it"},

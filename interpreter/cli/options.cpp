@@ -92,6 +92,13 @@ double parse_size(const std::string& given) {
   return size;
 }
 
+SimdLevel parse_simd(const std::string& given) {
+  const std::string level = boost::to_lower_copy(given);
+  if (level == "avx2") return SimdLevel::Avx2;
+  if (level == "none") return SimdLevel::None;
+  throw Error("-simd needs avx2 or none, not '{}'", given);
+}
+
 lops::ExecMode parse_exec(const std::string& given) {
   const std::string mode = boost::to_lower_copy(given);
   if (mode == "singlenode") return lops::ExecMode::SingleNode;
@@ -159,6 +166,7 @@ void choose_engine(const Given& given, Options& options) {
   options.scratch_folder = given.one("scratch").value_or("");
   if (const auto size = given.integer("blocksize", 1, largest)) settings.block_size = *size;
   if (given.has("explain")) choose_explanation(given.one("explain").value_or(""), options);
+  if (const auto level = given.one("simd")) options.simd = parse_simd(*level);
   options.threads = given.integer("threads", 1, most_threads);
   settings.optimize = given.integer("optlevel", 0, 9) != 0;
   settings.collect_statistics = given.has("stats");

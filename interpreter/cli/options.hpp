@@ -6,6 +6,7 @@
 
 #include "interpreter/compile/program.hpp"
 #include "lops/settings.hpp"
+#include "runtime/simd/limit.hpp"
 
 namespace hoplop {
 
@@ -21,6 +22,7 @@ struct Options {
   bool opens_prompt = false;
   lops::Settings settings;
   std::optional<int> threads;
+  SimdLevel simd = SimdLevel::Widest;
   std::optional<double> memory_bytes;
   std::string scratch_folder;     // Empty for the default.
   int costliest_operations = 10;  // In the report of -stats.

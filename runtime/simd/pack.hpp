@@ -39,7 +39,7 @@ HWY_INLINE void store(Pack x, double* to) { hn::StoreU(x, tag, to); }
 
 // Writes the first `count` lanes, and touches nothing after them.
 HWY_INLINE void store_some(Pack x, double* to, Index count) {
-#if HWY_TARGET == HWY_AVX3
+#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
   hn::BlendedStore(x, first_lanes(count), tag, to);
 #else
   HWY_ALIGN double cells[lanes];
