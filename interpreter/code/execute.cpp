@@ -62,7 +62,7 @@ const Instruction* enter(const Instruction* start, Registers& registers) {
 }  // namespace
 
 // Each opcode ends in a jump of its own, which the processor predicts far better than that of a switch.
-Pause execute(const Function& function, const Edge& start, Value* frame, unsigned attends_to) {
+Handover execute(const Function& function, const Edge& start, Value* frame, unsigned attends_to) {
 #define HOPLOP_LABEL(name) &&name,
   static constexpr void* labels[] = {HOPLOP_OPCODES(HOPLOP_LABEL)};
 #define HOPLOP_GO_TO(instruction) goto* labels[static_cast<int>((next = (instruction))->opcode)]
