@@ -28,7 +28,7 @@ large matrices are spread over the ranks.
 Options have one dash or two, and come in any order.
 A list of values runs up to the next known option.
 {options}.SH EXIT STATUS
-0 after success, and 1 after an error.
+0 after success, 1 after an error, and 75 after a signal that ended in a checkpoint.
 .SH FILES
 These are relative to the prefix of the installation, such as /usr.
 .TP
