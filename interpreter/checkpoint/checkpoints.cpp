@@ -169,7 +169,7 @@ class Checkpoints {
   }
 
   [[noreturn]] void refuse(std::string_view why) const {
-    throw Error("cannot resume from {0}: {1}; to start anew, remove {0}/hoplop-* or give another folder",
+    throw Error("cannot resume from {0}: {1}; to start anew, remove {0}/hoplop-*.checkpoint or give another folder",
                 folder_.path(), why);
   }
 

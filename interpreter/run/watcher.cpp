@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <chrono>
 #include <mutex>
+#include <system_error>
 
 #include "interpreter/run/machine.hpp"
 #include "interpreter/run/progress_line.hpp"
@@ -104,13 +105,19 @@ Watcher::Watcher(Stops stops) : stops_(stops) {
     for (const int signal : {SIGTERM, SIGUSR1}) handle(signal, on_signal<attention::Checkpoint>);
     former_handlers_.resize(former_handlers_.size() - 2);  // One that comes late must not spoil the exit status.
   }
-  thread_ = std::jthread([this](const std::stop_token& stop) { watch(stop); });
+  try {
+    thread_ = std::jthread([this](const std::stop_token& stop) { watch(stop); });
+  } catch (const std::system_error& fault) {  // Signals still reach the script between its steps.
+    if (stops == Stops::AfterCheckpoint)
+      write_note(fmt::format("hoplop: warning: only signals will cause checkpoints, as no thread can be started: {}",
+                             fault.what()));
+  }
 }
 
 Watcher::~Watcher() {
   thread_.request_stop();
   sem_post(&wake_up);
-  thread_.join();
+  if (thread_.joinable()) thread_.join();
   if (std::exchange(Activity::is_followed, false)) show_status_line("");
   for (const auto& [signal, former] : former_handlers_) sigaction(signal, &former, nullptr);
 }
