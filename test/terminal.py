@@ -123,8 +123,9 @@ class OnTerminal(Case):
         self.assertEqual((self.folder / "out/x").read_bytes().count(b"\n"), 1000000)
 
     def test_under_mpirun(self):
-        # mpirun passes Ctrl-C on as SIGTERM. It is told to wait for long enough on a machine of any speed.
-        self.start('print("begun")\n' + ENDLESS_PARFOR, launcher=["mpirun", "-n", "2", "--mca", "odls_base_sigkill_timeout", "2"])
+        # mpirun passes Ctrl-C on as SIGTERM. It is told to give the ranks more time than usual.
+        launcher = ["mpirun", "-n", "2", "--mca", "odls_base_sigkill_timeout", "2"]
+        self.start('print("begun")\n' + ENDLESS_PARFOR, launcher=launcher)
         self.expect("begun")
         self.assertRegex("\n".join(self.interrupt(status=1)), r"job\.dml:[23]:\d+: error: stopped by SIGTERM")
 
@@ -132,7 +133,11 @@ class OnTerminal(Case):
 class InBatch(Case):
     def test_the_log_is_up_to_date_and_has_no_control_codes(self):
         log = self.folder / "log"
-        script = "for (i in 1:1000) print(i)\nbegan = time()\nwhile (time() - began < 1.3e9) x = 1\nprint(0)\nwhile (TRUE) x = 2"
+        script = """for (i in 1:1000) print(i)
+            began = time()
+            while (time() - began < 1.3e9) x = 1
+            print(0)
+            while (TRUE) x = 2"""
         command = [HOPLOP, "-s", script]
         with log.open("w") as file, subprocess.Popen(command, stdout=file, stderr=file) as run:
             self.addCleanup(run.kill)
