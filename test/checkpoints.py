@@ -4,6 +4,7 @@
 Scripts wait at a named pipe, the gate, so that signals and kills come at known places on a machine of any speed.
 """
 
+import contextlib
 import os
 import resource
 import signal
@@ -57,13 +58,17 @@ class Case(unittest.TestCase):
         run = self.start(options, **settings)
         return run, self.gate.open("w")
 
+    def send(self, run, how):
+        ranks = Path(f"/proc/{run.pid}/task/{run.pid}/children").read_text().split()
+        for pid in ranks or [run.pid]:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(int(pid), how)
+
     def stop(self, *options, how=signal.SIGUSR1, status=75, **settings):
         """Run up to the gate, send the signal, and give what was printed."""
         run, gate = self.start_to_gate(options, **settings)
         with gate:
-            children = Path(f"/proc/{run.pid}/task/{run.pid}/children").read_text().split()
-            for pid in children or [run.pid]:
-                os.kill(int(pid), how)
+            self.send(run, how)
             if how != signal.SIGKILL:
                 gate.write("1")
         return self.end(run, -how if how == signal.SIGKILL else status)
@@ -161,6 +166,16 @@ class Resuming(Case):
                 self.assertEqual(last, "1640.0 1640.0 2")
                 if options == ["-threads", "1"]:
                     self.assertEqual(first, "80\n78\n76\n74\n")
+
+    def test_an_unchecked_parfor_keeps_the_order_of_its_writes(self):
+        self.write("job.dml", f"""
+            R = matrix(0, 3, 1)
+            parfor (i in 1:3000, check=0) {{
+              if (i == 20) {GATE}
+              R[1 + i %% 3, 1] = i
+            }}
+            for (k in 1:3) print(as.scalar(R[k, 1]))""")
+        self.assertEqual(self.stop("-threads", "3") + self.finish(), "3000.0\n2998.0\n2999.0\n")
 
     def test_random_numbers_do_not_repeat(self):
         self.write("job.dml", f"for (i in 1:4) {{ print(as.scalar(rand())); if (i == 2) {GATE} }}")
@@ -290,6 +305,19 @@ class ReplacedInputs(Case):
         self.stop()
         self.flip_a_bit("hoplop-00000002.checkpoint")
         self.assertEqual(self.finish(), "912345.0\n")
+
+    def test_in_a_parfor_on_ranks(self):
+        self.write("job.dml", f"""
+            parfor (i in 1:4) write(read(i + ".csv") + 1, i + ".csv", format="csv")
+            {GATE}
+            for (i in 1:4) print(sum(read(i + ".csv")))""")
+        for i in range(1, 5):
+            self.write(f"{i}.csv", f"{i}0\n")
+        run, gate = self.start_to_gate([], ranks=2)
+        with gate:
+            self.send(run, signal.SIGKILL)
+        run.communicate(timeout=120)
+        self.assertEqual(self.finish(), "11.0\n21.0\n31.0\n41.0\n")
 
     def test_a_change_by_someone_else_is_not_undone(self):
         self.stop()

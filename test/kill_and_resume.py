@@ -107,7 +107,7 @@ class Trial:
         if (job.folder / "result").exists() and not any(name.endswith(".checkpoint") for name in job.saved_files()):
             return False
         self.counts[how.name] += 1
-        self.counts["of them amid a checkpoint"] += job.has_torn_checkpoint()
+        self.counts["stops amid a checkpoint"] += job.has_torn_checkpoint()
         return True
 
     def run_job(self, job: Job, most_ranks: int) -> None:

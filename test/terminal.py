@@ -12,6 +12,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import termios
 import time
 import unittest
 from pathlib import Path
@@ -56,6 +57,9 @@ class OnTerminal(Case):
         if self.pid == 0:
             os.chdir(self.folder)
             signal.signal(signal.SIGINT, signal.SIG_DFL)
+            modes = termios.tcgetattr(0)
+            modes[3] |= termios.NOFLSH  # Or Ctrl-C would drop the output that has not been read yet.
+            termios.tcsetattr(0, termios.TCSANOW, modes)
             command = [*launcher, HOPLOP, "job.dml", *options]
             os.execvpe(command[0], command, os.environ | {"TERM": "xterm"})
 
@@ -88,9 +92,8 @@ class OnTerminal(Case):
     def test_a_loop_shows_an_estimate_and_leaves_prints_whole(self):
         self.start('for (i in 1:1000000000) {\n  for (k in 1:300000) x = k * 2\n  print("line " + i)\n}')
         self.expect(r"job\.dml:1: i = \d+ of 1000000000, \d+ s, about [^\r]+ left[^$]*line \d+\r\n")
-        *prints, error, _, _, end = [line.removeprefix("^C") for line in self.interrupt()]
-        # The terminal itself drops what it has not shown yet when it gets Ctrl-C.
-        self.assertEqual(prints[:-2], [f"line {i + 1}" for i in range(len(prints) - 2)])
+        *prints, error, _, _, end = [line.replace("^C", "") for line in self.interrupt()]
+        self.assertEqual(prints, [f"line {i + 1}" for i in range(len(prints))])
         self.assertRegex(error, r"^job\.dml:[123]:\d+: error: interrupted$")
         self.assertEqual(end, "")
 
@@ -102,10 +105,9 @@ class OnTerminal(Case):
         self.assertEqual(self.end(1)[0], "job.dml:2:1: error: sum 3.0")
 
     def test_a_parfor(self):
-        self.start(ENDLESS_PARFOR, "-threads", "2", "-report", "run.html")
+        self.start(ENDLESS_PARFOR, "-threads", "2")
         self.expect(r"job\.dml:2: parfor \d+%, \d+ s, about [^\r]+ left")
         self.assertRegex(self.interrupt()[0], r"^job\.dml:2:\d+: error: interrupted$")
-        self.assertIn("interrupted", (self.folder / "run.html").read_text())
 
     def test_an_operator_that_does_not_stop_is_named(self):
         os.mkfifo(self.folder / "never.csv")

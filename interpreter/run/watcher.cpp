@@ -76,10 +76,11 @@ void insist(double seconds_waited) {
 }
 
 // For one who has to wait, and wonders whether the signal has arrived.
-void explain_delay(std::string_view what) {
+void explain_delay(std::string_view what_else) {
   const std::optional<RunError> error = Machine::error_in_main(Error(""));
   if (error)
-    write_note(fmt::format("hoplop: note: {} once the work at {} ends", what, source_map().describe(error->where())));
+    write_note(fmt::format("hoplop: note: stopping once the work at {} has ended{}",
+                           source_map().describe(error->where()), what_else));
 }
 
 }  // namespace
@@ -133,7 +134,7 @@ void Watcher::watch(const std::stop_token& stop) const {
     if (stops_ != Stops::Entry) insist(now - interrupted);
     if (now - signalled > 2 && attention::is_wanted(attention::Interrupt | attention::Checkpoint) &&
         !std::exchange(has_explained, true))
-      explain_delay(interrupted == infinity ? "saving a checkpoint" : "stopping");
+      explain_delay(interrupted == infinity ? " and a checkpoint is saved" : "");
     if (Activity::is_followed) update_progress_line();
     const bool looks_again = Activity::is_followed || signalled != infinity;
     sleep_until(std::min(next_request, looks_again ? now + between_looks : infinity));
