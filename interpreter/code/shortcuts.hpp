@@ -122,6 +122,7 @@ template <Opcode opcode>
     case Opcode::Not:
       return x.a.is_number() && x.give(x.a.number() == 0);
     case Opcode::Negate:
+      if (x.a.kind() == Kind::Int) return x.a.integer() != INT64_MIN && x.give(-x.a.integer());
       return x.a.kind() == Kind::Double && x.give(-x.a.real());
     case Opcode::IfElse: {
       const Value& no = registers[instruction.c];

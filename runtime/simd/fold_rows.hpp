@@ -72,17 +72,17 @@ HWY_INLINE typename Fold::State fold_long_row(const Cells& cells, Index r, Index
   return Fold::merge(Fold::merge(a, b), Fold::merge(c, d));
 }
 
-// Folds `lanes` short rows side by side, so that their chains of dependent steps overlap.
-template <class Fold, class Cells>
+// Folds `count` short rows side by side, so that their chains of dependent steps overlap.
+template <class Fold, Index count = lanes, class Cells>
 HWY_INLINE void fold_short_rows(const Cells& cells, const Index* rows, Index cols, typename Fold::State* states) {
   const Index last = (cols - 1) / lanes * lanes;
   const Mask inside = first_lanes(cols - last);
 #pragma GCC unroll 8
-  for (Index i = 0; i < lanes; ++i)
+  for (Index i = 0; i < count; ++i)
     states[i] = Fold::start(hn::IfThenElse(inside, cells(rows[i], last), splat(Fold::identity)));
   for (Index at = 0; at < last; at += lanes) {
 #pragma GCC unroll 8
-    for (Index i = 0; i < lanes; ++i) states[i] = Fold::add(states[i], cells(rows[i], at));
+    for (Index i = 0; i < count; ++i) states[i] = Fold::add(states[i], cells(rows[i], at));
   }
 }
 
@@ -92,7 +92,11 @@ HWY_INLINE void fold_rows(Index rows, Index cols, const Cells& cells, double* ou
   using State = typename Fold::State;
   for (Index r = 0; r < rows; r += lanes) {
     Pack result;
-    if (cols < 12 * lanes) {
+    if (cols < 12 * lanes && rows == 1) {
+      State state;
+      fold_short_rows<Fold, 1>(cells, &r, cols, &state);
+      result = Fold::finish(merge_lanes<Fold>([&](Index) HWY_ATTR { return state; }));
+    } else if (cols < 12 * lanes) {
       Index group[lanes];
 #pragma GCC unroll 8
       for (Index i = 0; i < lanes; ++i) group[i] = std::min(r + i, rows - 1);

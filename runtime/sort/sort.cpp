@@ -14,7 +14,7 @@ namespace {
 
 template <class Key>
 void sort_serially(Key* keys, Index count) {
-  if (count <= 4) return std::sort(keys, keys + count);
+  if (count <= 24) return std::sort(keys, keys + count);  // Each call of VQSort asks the system for a random seed.
   thread_local const hwy::Sorter sorter;
   sorter(keys, static_cast<std::size_t>(count), hwy::SortAscending());
 }
