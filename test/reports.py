@@ -85,7 +85,8 @@ class Case(unittest.TestCase):
 
 def lines_of(statistics):
     """The seconds, runs and own seconds of each line."""
-    rows = re.findall(r"^ *([\d.]+) +[\d.]+ +(\d*) +([\d.]+)  (\S+:\d+) ", statistics.split("  line\n")[1], re.MULTILINE)
+    table = statistics.split("  line\n")[1]
+    rows = re.findall(r"^ *([\d.]+) +[\d.]+ +(\d*) +([\d.]+)  (\S+:\d+) ", table, re.MULTILINE)
     return {where: (float(seconds), int(runs or 0), float(own)) for seconds, runs, own, where in rows}
 
 

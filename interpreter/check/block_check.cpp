@@ -60,7 +60,7 @@ class Stretch {
     return foresee(op, in);
   } catch (Error& error) {
     error.locate(where);
-    if (op.name() == "stop" || op.name() == "assert") throw Stopped(error);
+    if (op.name() == "stop" || op.name() == "assert" || op.name().starts_with("[]")) throw GuardedFault(error);
     throw;
   }
 

@@ -5,9 +5,9 @@
 
 namespace hoplop::check {
 
-// A call of stop or a failed assert, which is no fault in code that may never run.
-struct Stopped : Error {
-  explicit Stopped(const Error& error) : Error(error) {}
+// A stop, a failed assert or a bad index. In code that may never run it is no fault: the condition usually guards it.
+struct GuardedFault : Error {
+  explicit GuardedFault(const Error& error) : Error(error) {}
 };
 
 // Follows the statements of a block. Throws the located Error that a run would meet in them.

@@ -149,7 +149,7 @@ class Activation {
       RunError fault(error);
       fault.calls.assign(findings_.calls.rbegin(), findings_.calls.rend());
       if (findings_.is_certain) throw RunError(std::move(fault));
-      if (!dynamic_cast<const Stopped*>(&error))
+      if (!dynamic_cast<const GuardedFault*>(&error))
         findings_.warnings.try_emplace(fault.where(), source_map().report(fault, fault.calls, "warning: if this runs"));
     }
   }

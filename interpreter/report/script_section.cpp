@@ -29,7 +29,7 @@ std::vector<FileRows> rows_by_file(const Summary& summary) {
   std::erase_if(files, [&](const FileRows& rows) {
     return rows.file->is_bundled && summary.percent(rows.rows[0]->cost.seconds) < least_percent;
   });
-  std::ranges::stable_partition(files, [](const FileRows& rows) { return !rows.file->is_bundled; });
+  std::stable_partition(files.begin(), files.end(), [](const FileRows& rows) { return !rows.file->is_bundled; });
   files.resize(std::min(files.size(), most_files));
   return files;
 }
