@@ -97,7 +97,7 @@ def check_survival(terminal):
     terminal.type('print("go" + "ing"); while (total > 0) { X[2, 2] = total; total = total %% 7 + 1 }\r', "going")
     terminal.type(CTRL_C, "interrupted")
     terminal.await_prompt("> ")
-    terminal.type('parfor (i in 1:2) { print("al" + "so"); k = i; while (k > 0) k = k %% 7 + 1; X[i, 1] = k }\r', "also")
+    terminal.type('parfor (i in 1:2) { print("al" + "so"); k = i; while (k > 0) k = k %% 7+1; X[i, 1] = k }\r', "also")
     terminal.type(CTRL_C, "interrupted")
     terminal.await_prompt("> ")
     terminal.enter("sum(X) + twice(total)", "\n84.0\r")
