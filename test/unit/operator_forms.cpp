@@ -108,6 +108,7 @@ const std::vector<Exemption> exemptions = {
     {{"frame", "as.frame", "typeof", "dropInvalidLength", "transformdecode"},
      "give frames, and test/scripts/frames tries them on sparse matrices"},
     {{"read", "write"}, "work on files, and files_test.cpp tries both kinds of storage in every format"},
+    {{"write chunks", "read chunks"}, "work on the files of a checkpoint, which test/checkpoints.py tries"},
     {{"print"}, "has no result, and shows a matrix through toString"},
 };
 
