@@ -160,7 +160,8 @@ constexpr OpDef entries[] = {
      .summary = "`table(A, B [, W] [, rows, cols])` adds each weight, by default 1, to the cell that its labels in "
                 "`A` and `B` name.",
      .shape = table_shape,
-     .kernel = table},
+     .kernel = table,
+     .is_sized_by_data = true},
     {.name = "expand rows",
      .signature = "(v: matrix, rows: int = none, cols: int = none) -> matrix",
      .summary = "`table(seq(1, nrow(v)), v, rows, cols)`, made directly.",
@@ -182,7 +183,8 @@ constexpr OpDef entries[] = {
      .summary = "The \"sum\", \"count\", \"mean\", \"variance\", \"centralmoment\", \"min\" or \"max\" of each group "
                 "of rows.",
      .shape = [](Inputs in) { return Facts::dense(in[4].integer(), in[0].rows == 1 ? unknown : in[0].cols); },
-     .kernel = aggregate},
+     .kernel = aggregate,
+     .is_sized_by_data = true},
     {.name = "countDistinct|countDistinctApprox",
      .signature = "(data: matrix, dir: string = 'rc', type: string = 'KMV') -> any",
      .summary = "The exact number of different values: in all (\"rc\"), in each row (\"r\") or in each column (\"c\").",
@@ -203,7 +205,8 @@ constexpr OpDef entries[] = {
      .summary = "The different values, unsorted: all as a column (\"rc\"), or those of each row (\"r\") or column "
                 "(\"c\"), padded with zeros.",
      .shape = unique_shape,
-     .kernel = unique},
+     .kernel = unique,
+     .is_sized_by_data = true},
     {.name = "contains",
      .signature = "(target: matrix, pattern: any) -> bool",
      .summary = "Whether some cell equals a number, or some row equals a row; NaN matches NaN.",

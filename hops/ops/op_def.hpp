@@ -53,6 +53,8 @@ struct OpDef {
   bool takes_handles = false;
   // It cannot fail if its first argument is a matrix.
   bool takes_any_matrix = false;
+  // The size of its result may depend on the cells of its arguments.
+  bool is_sized_by_data = false;
 
   // What the operator is to the fusion planner, when its arguments are matrices and numbers.
   std::optional<CellOp> cell;

@@ -117,7 +117,8 @@ constexpr OpDef entries[] = {
      .summary = "Drops the \"rows\" or \"cols\" that are all zero, or those where `select` is zero; if none is left, "
                 "`empty.return` gives one of zeros.",
      .shape = remove_empty_shape,
-     .kernel = remove_empty},
+     .kernel = remove_empty,
+     .is_sized_by_data = true},
 };
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "lops/settings.hpp"
+
 namespace hoplop {
 
 using hops::Term;
@@ -20,12 +22,14 @@ Slot GraphBuilder::add_temporary() {
 
 void GraphBuilder::end_statement() {
   pool_.clear();
+  is_unsized_.clear();
   call_results_.clear();
   temporaries_in_use_ = 0;
 }
 
 TermId GraphBuilder::add(Term term) {
   pool_.push_back(std::move(term));
+  is_unsized_.push_back(false);
   return static_cast<TermId>(pool_.size()) - 1;
 }
 
@@ -38,7 +42,20 @@ TermId GraphBuilder::variable(Slot slot, Location where) {
 }
 
 TermId GraphBuilder::apply(const hops::Operator& op, std::vector<TermId> arguments, Location where) {
+  // Fusion needs sizes, and a statement of its own gives the size of an operand before the rest is planned.
+  const auto is_unsized = [&](TermId argument) {
+    return pool_[argument].is == Term::Is::Call && is_unsized_[argument];
+  };
+  for (const TermId argument : arguments) {
+    if (!op.def().cell || !is_unsized(argument) || !lops::settings().optimize) continue;
+    settle_effects();
+    reduce_to_leaf(argument);
+  }
+  const bool unsized = op.def().is_sized_by_data ||
+                       (std::ranges::any_of(arguments, is_unsized) && op.signature().result != hops::Facts::Type::Int &&
+                        op.signature().result != hops::Facts::Type::Double);
   const TermId term = add({.is = Term::Is::Call, .where = where, .op = &op, .arguments = std::move(arguments)});
+  is_unsized_[term] = unsized;
   if (op.def().effect != hops::Effect::None) waiting_effects_.push_back(term);
   return term;
 }

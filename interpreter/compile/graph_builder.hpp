@@ -70,6 +70,7 @@ class GraphBuilder {
   FlowGraph graph_;
   int loop_ = FlowGraph::no_loop;
   std::vector<hops::Term> pool_;
+  std::vector<bool> is_unsized_;  // For each term, whether its size depends on data.
   std::vector<TermId> waiting_effects_;
   std::vector<Slot> temporaries_;
   std::size_t temporaries_in_use_ = 0;
