@@ -87,7 +87,9 @@ Value replace(Args& args) {
 }
 
 Facts outer_facts(Inputs in) {
-  const bool one_hot = in[1].rows == 1 && in[2].sample.is_string() && in[2].sample.text() == "==";
+  constexpr Index most_dense_codes = 24;  // So few are cheaper to fuse than to store sparse.
+  const bool one_hot =
+      in[1].rows == 1 && in[1].cols > most_dense_codes && in[2].sample.is_string() && in[2].sample.text() == "==";
   Facts facts = Facts::dense(in[0].rows, in[1].cols);
   facts.sparse =
       one_hot && facts.has_shape() && Matrix::prefers_sparse(facts.rows, facts.cols, static_cast<double>(facts.rows));

@@ -56,13 +56,25 @@ Matrix in_strips(strip::Step step, std::span<Value> operands) {
 std::optional<Matrix> sparse_matches(const Matrix& column, const Matrix& row) {
   const double *begin = row.cells(), *end = begin + row.cols();
   if (std::adjacent_find(begin, end, [](double a, double b) { return !(a < b); }) != end) return std::nullopt;
-  const auto find = [&](Index r) { return std::lower_bound(begin, end, column.cells()[r]); };
-  const auto count = [&](Index r) -> Index { return find(r) != end && *find(r) == column.cells()[r]; };
-  const auto fill = [&](Index r, Column* columns, double* values) {
-    *columns = static_cast<Column>(find(r) - begin);
-    *values = 1;
+  const auto find = [&](double code) {
+    const double offset = code - *begin;  // Right at once if the codes count up.
+    const double* guess =
+        begin + (offset >= 0 && offset < static_cast<double>(row.cols()) ? static_cast<Index>(offset) : 0);
+    return *guess == code ? guess : std::min(std::lower_bound(begin, end, code), end - 1);
   };
-  return Matrix(column.rows(), row.cols(), Csr::build(column.rows(), 16, count, fill)).in_best_format();
+  const Index rows = column.rows();
+  Csr csr{Buffer<Index>(rows + 1), Buffer<Column>(rows), Buffer<double>(rows)};
+  parallel_for(rows, grain_for(4), [&](Extent part) {
+    for (Index r = part.begin; r < part.end; ++r) {
+      const double* found = find(column.cells()[r]);
+      csr.starts[r] = r;
+      csr.columns[r] = static_cast<Column>(found - begin);
+      csr.values[r] = *found == column.cells()[r];
+    }
+  });
+  csr.starts[rows] = rows;
+  csr.drop_zeros();
+  return Matrix(rows, row.cols(), std::move(csr)).in_best_format();
 }
 
 }  // namespace
