@@ -86,7 +86,7 @@ class SegmentBuilder {
     const std::optional<double> nonzeros = nonzeros_if_nearly_empty(frame_[hop.slot].matrix());
     if (!nonzeros) return id;
     const Location where = hop.where;
-    return dag_.add_call(get_operator("in best format"), {id, dag_.add_literal(*nonzeros)}, where);
+    return dag_.add_call(get_operator("sparse if nearly empty"), {id, dag_.add_literal(*nonzeros)}, where);
   }
 
   HopId add_terms(const Statement& statement) {

@@ -12,7 +12,7 @@ inline bool has_few_cells(const Value& x) {
 }
 
 // On a few dense cells, passing arguments costs more than the work. So the commonest operators are given their
-// operands where they lie. False, with nothing changed, for any other case and for those that are errors.
+// operands where they lie. False, with nothing changed, for any other case.
 bool run_on_few_cells(const Lop& lop, const Registers& registers);
 
 }  // namespace hoplop::lops

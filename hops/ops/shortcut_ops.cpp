@@ -8,6 +8,7 @@
 #include "hops/ops/table.hpp"
 
 #include "runtime/cell/cellwise.hpp"
+#include "runtime/matrix/density.hpp"
 #include "runtime/reorganize/lines.hpp"
 
 // The operators that rewrites put in place of costlier expressions. Most are shortcuts that hold for finite cells
@@ -110,13 +111,15 @@ Facts select_rows_facts(Inputs in) {
 
 constexpr OpDef entries[] = {
     {.name = "single cell", .signature = "(X: matrix, row: int, col: int) -> double", .kernel = cell},
-    {.name = "in best format",
+    {.name = "sparse if nearly empty",
      .signature = "(X: matrix, expected_nonzeros: double) -> matrix",
      .shape =
          [](Inputs in) {
            return Facts::matrix(in[0].rows, in[0].cols, in[1].sample.is_number() ? in[1].sample.number() : infinity);
          },
-     .kernel = [](Args& args) -> Value { return args.matrix(0).in_best_format(); },
+     .kernel = [](Args& args) -> Value {
+       return nonzeros_if_nearly_empty(args.matrix(0)) ? args.matrix(0).sparse() : args.matrix(0);
+     },
      .takes_any_matrix = true},
     {.name = "unless not finite",
      .signature = "(result: matrix, order: string, ...) -> matrix",

@@ -6,7 +6,7 @@ namespace hoplop::hops {
 namespace {
 
 // Below this many cells, the cost of an operator is that of calling it.
-constexpr double few_cells = 1024;
+constexpr double trifling_cells = 1024;
 // Reading a stored cell back costs about this many additions, so cheaper formulas are better fused and redone.
 constexpr int cost_of_reading = 6;
 
@@ -43,7 +43,7 @@ bool worth_keeping(const Dag& dag, const Hop& hop, const Work& work) {
     return false;
   if ((hop.op->def().takes_handles && !hop.calls("toString")) || hop.calls("single cell") || hop.calls("matrix"))
     return false;
-  if (hop.facts.is_scalar() || hop.facts.cells() < few_cells) return true;
+  if (hop.facts.is_scalar() || hop.facts.cells() < trifling_cells) return true;
   // What is much larger than its inputs may never have to exist whole, thanks to fusion.
   const double bytes = hop.facts.bytes();
   if (!hop.facts.is_matrix() || bytes > memory_budget() / 16 || bytes > std::max(2 * work.input_bytes, 8e6))

@@ -23,20 +23,24 @@ constinit thread_local std::span<Value> temporaries;
   return storage.data();
 }
 
+[[noreturn]] void fail_at(Location where, Error error) {
+  std::ranges::fill(temporaries, Value());
+  error.locate(where);
+  throw error;
+}
+
 [[gnu::noinline]] void call(const Instruction& instruction, const Registers& registers) {
   const lops::Lop& lop = *instruction.lop;
   try {
     if (instruction.opcode == Opcode::ProfiledCall) return lops::run_at_site(instruction.site, lop, registers);
     if (instruction.opcode == Opcode::SetCell && shortcuts::set_cell(instruction, registers, true)) return;
     lops::run_lop(lop, registers);
-  } catch (Error& error) {
-    std::ranges::fill(temporaries, Value());
-    error.locate(lop.where);
-    throw;
+  } catch (const Error& error) {
+    fail_at(lop.where, error);
   } catch (const std::bad_alloc& failure) {
-    throw Error(lop.where, "{}", message_of(failure));
+    fail_at(lop.where, Error("{}", message_of(failure)));
   } catch (const std::length_error&) {
-    throw Error(lop.where, "out of memory");
+    fail_at(lop.where, Error("out of memory"));
   }
 }
 

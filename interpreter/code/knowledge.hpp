@@ -21,7 +21,6 @@ class Knowledge {
   bool implies(const Knowledge& other) const;
   // None if it is not known.
   Kind kind_of(hops::Slot slot) const;
-  std::size_t size() const { return facts_.size(); }
 
   void learn(const Fact& fact);
   void forget(hops::Slot slot);

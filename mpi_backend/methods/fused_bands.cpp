@@ -2,7 +2,7 @@
 
 #include "mpi_backend/transport/world.hpp"
 #include "runtime/cell/aggregate.hpp"
-#include "runtime/product/dense_product.hpp"
+
 #include "runtime/strip/shapes.hpp"
 
 namespace hoplop::mpi {

@@ -13,4 +13,7 @@ void offer_cpus(const cpu_set_t& cpus, int threads);
 void borrow_cpus();
 void return_cpus();
 
+// What `thread_count()` is while nothing is borrowed.
+int own_thread_count();
+
 }  // namespace hoplop

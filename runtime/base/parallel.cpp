@@ -59,8 +59,6 @@ int wanted_threads = 0;  // Until it is set, or first asked for.
 Pool* pool = nullptr;    // Started by the first parallel work, and left running at exit.
 thread_local int task_depth = 0;
 
-int own_threads() { return wanted_threads > 0 ? wanted_threads : wanted_threads = available_cpus(); }
-
 struct TaskScope {
   TaskScope() { ++task_depth; }
   ~TaskScope() { --task_depth; }
@@ -70,7 +68,7 @@ struct TaskScope {
 template <class Work>
 void run_in_pool(const Work& work) {
   if (task_depth > 0) return tbb::this_task_arena::isolate(work);
-  if (!pool) pool = new Pool(own_threads());
+  if (!pool) pool = new Pool(own_thread_count());
   const BlocksPinned pinned;
   (offer.is_taken ? pool->wide : pool->own).execute(work);
 }
@@ -96,15 +94,17 @@ void run_part(Extent part, Index count, Index grain, FunctionRef<void(Extent)> b
 
 }  // namespace
 
-int thread_count() { return offer.is_taken ? offer.threads : own_threads(); }
+int own_thread_count() { return wanted_threads > 0 ? wanted_threads : wanted_threads = available_cpus(); }
+
+int thread_count() { return offer.is_taken ? offer.threads : own_thread_count(); }
 
 void offer_cpus(const cpu_set_t& cpus, int threads) {
-  if (threads <= own_threads() || sched_getaffinity(0, sizeof offer.own, &offer.own) != 0) return;
+  if (threads <= own_thread_count() || sched_getaffinity(0, sizeof offer.own, &offer.own) != 0) return;
   offer.all = cpus;
   offer.threads = threads;
 }
 
-// The main thread is rebound too, for the sake of the threads that OpenBLAS starts from it.
+// The main thread is rebound too, so that a worker that it starts need not wait for its CPU.
 void borrow_cpus() {
   if (offer.threads > 0 && !std::exchange(offer.is_taken, true)) bind_to(offer.all);
 }

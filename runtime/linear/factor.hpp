@@ -3,7 +3,8 @@
 #include "runtime/matrix/panel.hpp"
 
 // Factorizations that halve their matrix again and again, so that nearly all their work is products. They work in
-// place, on all threads, and the number of threads does not show in the result.
+// place, on all threads, and the number of threads does not show in the result. A sparse or shared matrix is
+// first replaced by a dense copy.
 namespace hoplop::kernels {
 
 // Overwrites a square matrix with L (below the diagonal, whose ones are left out) and U, pivoting by rows.

@@ -106,7 +106,7 @@ class Reduction {
     const ColumnMajor shares = products.part(top, {block.size(), width});
     lapack.multiply(1, reflectors, Lapack::Read::Transposed, work_.part(rows, {block.begin, later.end}), 0, products);
     for (Index i = 0; i < block.size(); ++i) products.column(i)[i] = half_square(block.begin + i);
-    lapack.solve_upper(products.part(top, top), Lapack::Read::Transposed, shares);
+    lapack.solve_transposed_upper(products.part(top, top), shares);
     lapack.multiply(-1, reflectors, Lapack::Read::AsIs, shares, 1, work_.part(rows, later));
   }
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <climits>
 
+#include "runtime/base/borrowed_cpus.hpp"
 #include "runtime/base/error.hpp"
 #include "runtime/base/parallel.hpp"
 
@@ -93,8 +94,8 @@ struct Lapack::Routines {
 
 Lapack::Lapack(double flops)
     : routines_(Routines::loaded()),
-      lends_threads_(flops >= least_flops_for_threads && thread_count() > 1 && !inside_parallel_work()) {
-  if (lends_threads_) routines_.openblas_set_num_threads(thread_count());
+      lends_threads_(flops >= least_flops_for_threads && own_thread_count() > 1 && !inside_parallel_work()) {
+  if (lends_threads_) routines_.openblas_set_num_threads(own_thread_count());
 }
 
 Lapack::~Lapack() {
@@ -106,8 +107,8 @@ void Lapack::multiply(double scale, ColumnMajor a, Read read_a, ColumnMajor b, d
                         b.data, b.step, keep, c.data, c.step);
 }
 
-void Lapack::solve_upper(ColumnMajor triangle, Read read, ColumnMajor b) const {
-  routines_.cblas_dtrsm(CblasColMajor, CblasLeft, CblasUpper, cblas_flag(read), CblasNonUnit, b.rows, b.cols, 1,
+void Lapack::solve_transposed_upper(ColumnMajor triangle, ColumnMajor b) const {
+  routines_.cblas_dtrsm(CblasColMajor, CblasLeft, CblasUpper, CblasTrans, CblasNonUnit, b.rows, b.cols, 1,
                         triangle.data, triangle.step, b.data, b.step);
 }
 

@@ -19,7 +19,8 @@ struct ColumnMajor {
 };
 
 // Access to OpenBLAS, which is loaded on first use. An object that is made for enough work, and outside parallel
-// work, lends OpenBLAS `thread_count()` threads for as long as it lives. Any thread may make one.
+// work, lends OpenBLAS the process's own threads for as long as it lives. Borrowed ones come and go with the clock,
+// which would show in the last bits. Any thread may make one.
 class Lapack {
  public:
   explicit Lapack(double flops);
@@ -31,8 +32,8 @@ class Lapack {
 
   // c = scale * a %*% b + keep * c
   void multiply(double scale, ColumnMajor a, Read read_a, ColumnMajor b, double keep, ColumnMajor c) const;
-  // Overwrites b with the solution of `triangle %*% x = b`, reading only the upper triangle.
-  void solve_upper(ColumnMajor triangle, Read read, ColumnMajor b) const;
+  // Overwrites b with the solution of `t(triangle) %*% x = b`, reading only the upper triangle.
+  void solve_transposed_upper(ColumnMajor triangle, ColumnMajor b) const;
 
   // Overwrites `a` with its vectors; the values ascend.
   void symmetric_eigen(ColumnMajor a, double* values) const;

@@ -8,6 +8,7 @@
 #include "runtime/linear/operands.hpp"
 #include "runtime/linear/small_solve.hpp"
 #include "runtime/reorganize/indexing.hpp"
+#include "runtime/reorganize/lines.hpp"
 
 namespace hoplop::kernels {
 namespace {
@@ -27,7 +28,8 @@ Matrix solve_by_reflections(const Matrix& a, const Matrix& b) {
     expand_rows(b, {r, r + 1}, joined.mutable_cells() + r * width + n);
   }
   const Matrix reduced = householder_qr(joined).triangle;
-  if (has_zero_on_diagonal(reduced)) throw Error("this {} matrix is singular", a.shape());
+  if (has_zero_on_diagonal(reduced) || occupied_rows(a).size() < n)
+    throw Error("this {} matrix is singular", a.shape());
   Matrix x = slice(reduced, {{0, n}, {n, width}});
   solve_triangular(Panel::of(reduced), Triangle::Upper, x);
   return x;

@@ -151,15 +151,8 @@ Matrix Matrix::dense() const {
 Matrix Matrix::sparse() const {
   if (is_sparse()) return *this;
   const Index width = cols();
-  const auto count = [&](Index r) { return width - std::count(row(r), row(r) + width, 0.0); };
-  const auto fill = [&](Index r, Column* columns, double* values) {
-    const double* from = row(r);
-    for (Index c = 0; c < width; ++c) {
-      if (from[c] == 0) continue;
-      *columns++ = static_cast<Column>(c);
-      *values++ = from[c];
-    }
-  };
+  const auto count = [&](Index r) { return count_nonzeros(row(r), width); };
+  const auto fill = [&](Index r, Column* columns, double* values) { list_nonzeros(row(r), width, columns, values); };
   return {rows(), width, Csr::build(rows(), width, count, fill)};
 }
 

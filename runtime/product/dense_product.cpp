@@ -31,14 +31,15 @@ void gemm_on_threads(const Panel& a, const Panel& b, double* out, Index out_step
   const Index affordable = work_of(a.rows, b.cols, a.cols) / work_per_task;
   const Index tasks = affordable < 2 ? 1 : std::min<Index>(affordable, thread_count() * (affordable > 64 ? 8 : 1));
   if (tasks < 2) return gemm(a, b, out, out_step, options);
-  const Index cols = a.rows < 24 ? round_up(ceil_div(b.cols, tasks), 768) : 768, across = ceil_div(b.cols, cols);
+  const Index cols = a.rows < 24 ? round_up(ceil_div(b.cols, tasks), 768) : 768;
+  // A last part of a few rows or columns would be summed in another order, so it joins the one before.
+  const Index across = std::max<Index>(ceil_div(b.cols - 32, cols), 1);
   const Index rows = round_up(ceil_div(a.rows, ceil_div(tasks, across)), a.rows < 192 ? 8 : 24);
-  // A last band of under four rows would be summed in another order, so it joins the one before.
   const Index bands = std::max<Index>(ceil_div(a.rows - 3, rows), 1);
   parallel_each(bands * across, [&](Index task) {
     const Index r = task / across * rows, c = task % across * cols;
     const Extent down{r, task / across + 1 == bands ? a.rows : r + rows},
-        along{options.upper_only ? std::max(c, r) : c, std::min(b.cols, c + cols)};
+        along{options.upper_only ? std::max(c, r) : c, task % across + 1 == across ? b.cols : c + cols};
     if (along.size() <= 0) return;
     gemm(a.part(down, {0, a.cols}), b.part({0, b.rows}, along), out + r * out_step + along.begin, out_step,
          {options.accumulate, options.upper_only && along.begin == r});

@@ -28,6 +28,13 @@ bool all_finite(const Panel& x) {
   return finite;
 }
 
+// Whether a weighted cross product shows that its terms were far from overflow and underflow.
+bool is_of_moderate_size(const Matrix& square) {
+  for (Index i = 0; i < square.rows(); ++i)
+    if (const double size = std::abs(square.at(i, i)); size > 1e100 || (size > 0 && size < 1e-100)) return false;
+  return all_finite(Panel::of(square));
+}
+
 // While a strip is worked on in the cache, memory would be idle. So after each call, a share of the next strip of
 // the inputs is requested.
 class Prefetcher {
@@ -210,7 +217,7 @@ std::optional<std::vector<Result>> run_on_strips(const Program& program, const S
     const Sink& sink = layout->sinks[i];
     if (sink.is == Sink::Is::Store) results[i] = std::move(layout->results[i]);
     if (sink.symmetric) kernels::mirror_upper_triangle(results[i].matrix);
-    if (mirrors_weighted_cells(sink) && !all_finite(Panel::of(results[i].matrix))) return std::nullopt;
+    if (mirrors_weighted_cells(sink) && !is_of_moderate_size(results[i].matrix)) return std::nullopt;
   }
   return results;
 }

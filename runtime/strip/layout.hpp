@@ -52,7 +52,7 @@ struct Layout {
   bool is_banded() const { return band_cols < cols; }
 };
 
-// x * (y * w) stands for y * (x * w) then, which is right unless one of the two overflows.
+// x * (y * w) stands for y * (x * w) then, which is right unless one of the two overflows or underflows.
 inline bool mirrors_weighted_cells(const Sink& sink) { return sink.symmetric && sink.source != sink.other; }
 
 // Nothing if an input is sparse where the program does not expect it, or a zero of one might not be skipped.

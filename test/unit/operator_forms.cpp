@@ -35,7 +35,7 @@ const std::vector<Entry> entries = {
     {{"x %*% t(y)"}, {"m*n k*n", "m*k n*k", "m*n 1*n"}},
     {{"t(x) %*% t(y)"}, {"n*m k*n", "k*m n*k"}},
 
-    {{"in best format"}, {"m*n l"}},
+    {{"sparse if nearly empty"}, {"m*n l"}},
     {{"single cell"}, {"m*n m n"}},
     {{"unless not finite"}, {"m*k 'tx*' n*m n*k"}},
     {{"sum(x %*% y)"}, {"m*n n*k"}},
