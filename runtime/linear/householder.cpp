@@ -1,5 +1,5 @@
 // LAPACK's dgeqrf will not do: it leaves out a reflection where a column is already reduced and takes the other
-// sign at a zero, and scripts see the reflectors. So the reflections are made here, and BLAS applies them in blocks.
+// sign at a zero, and scripts see the reflectors. So the reflections are made here, and applied in blocks.
 #include "runtime/linear/householder.hpp"
 
 #include <algorithm>
@@ -7,7 +7,11 @@
 #include <numeric>
 
 #include "runtime/base/parallel.hpp"
+#include "runtime/cell/cellwise.hpp"
+#include "runtime/linear/factor.hpp"
 #include "runtime/linear/operands.hpp"
+#include "runtime/product/dense_product.hpp"
+#include "runtime/reorganize/indexing.hpp"
 
 namespace hoplop::kernels {
 namespace {
@@ -30,8 +34,7 @@ class Reduction {
       reduce_one_by_one({0, a.cols()});
       return;
     }
-    const Lapack lapack(2 * factoring_work(a));
-    reduce(lapack, {0, a.cols()});
+    reduce({0, a.cols()});
   }
 
   HouseholderQr finish() && {
@@ -86,28 +89,29 @@ class Reduction {
     }
   }
 
-  void reduce(const Lapack& lapack, Extent cols) {
+  void reduce(Extent cols) {
     while (cols.size() > 4 && cols.begin < steps_) {
       const Extent block{cols.begin,
                          std::min(steps_, cols.begin + std::min(widest_block, round_up(cols.size() / 2, 4)))};
-      reduce(lapack, block);
+      reduce(block);
       cols.begin = block.end;
-      apply(lapack, block, cols);
+      apply(block, cols);
     }
     reduce_one_by_one(cols);
   }
 
   // The reflections V together are I - V inv(t(S)) t(V), where S is t(V) V with its diagonal halved, above it.
-  void apply(const Lapack& lapack, Extent block, Extent later) const {
-    const Extent rows{block.begin, work_.rows}, top{0, block.size()};
-    const Index width = later.end - block.begin;
-    Buffer<double> cells(block.size() * width);
-    const ColumnMajor products(cells.data(), block.size(), width), reflectors = work_.part(rows, block);
-    const ColumnMajor shares = products.part(top, {block.size(), width});
-    lapack.multiply(1, reflectors, Lapack::Read::Transposed, work_.part(rows, {block.begin, later.end}), 0, products);
-    for (Index i = 0; i < block.size(); ++i) products.column(i)[i] = half_square(block.begin + i);
-    lapack.solve_transposed_upper(products.part(top, top), shares);
-    lapack.multiply(-1, reflectors, Lapack::Read::AsIs, shares, 1, work_.part(rows, later));
+  void apply(Extent block, Extent later) const {
+    const Panel below = Panel::of(columns_).part({0, work_.cols}, {block.begin, work_.rows});
+    const Panel reflectors = below.part(block, {0, below.cols});
+    const Extent top{0, block.size()};
+    Matrix products = dense_product(reflectors, below.part({block.begin, later.end}, {0, below.cols}).transposed());
+    for (Index i = 0; i < block.size(); ++i)
+      products.mutable_cells()[i * products.cols() + i] = half_square(block.begin + i);
+    Matrix shares = cellwise(CellOp::Negate, slice(products, {top, {block.size(), products.cols()}}));
+    solve_triangular(Panel::of(products).part(top, top), Triangle::Lower, shares);
+    gemm_on_threads(Panel::of(shares).transposed(), reflectors, work_.column(later.begin) + block.begin, work_.step,
+                    {.accumulate = true});
   }
 
   Matrix with_all_rows(const Matrix& top) const {

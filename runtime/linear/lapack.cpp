@@ -37,8 +37,6 @@ void expect_convergence(int info) {
   if (info != 0) throw Error("the decomposition of this matrix did not converge");
 }
 
-CBLAS_TRANSPOSE cblas_flag(Lapack::Read read) { return read == Lapack::Read::AsIs ? CblasNoTrans : CblasTrans; }
-
 }  // namespace
 
 ColumnMajor::ColumnMajor(double* cells, Index row_count, Index col_count)
@@ -46,12 +44,6 @@ ColumnMajor::ColumnMajor(double* cells, Index row_count, Index col_count)
       rows(lapack_size(static_cast<double>(row_count))),
       cols(lapack_size(static_cast<double>(col_count))),
       step(std::max(rows, 1)) {}
-
-ColumnMajor ColumnMajor::part(Extent r, Extent c) const {
-  ColumnMajor result(column(c.begin) + r.begin, r.size(), c.size());
-  result.step = step;
-  return result;
-}
 
 // The Fortran routines end with the lengths of their character arguments.
 struct Lapack::Routines {
@@ -84,8 +76,6 @@ struct Lapack::Routines {
   int (*end_threads)() = reinterpret_cast<int (*)()>(dlsym(library, "blas_thread_shutdown_"));
 #define HOPLOP_ROUTINE(name) decltype(&::name) name = reinterpret_cast<decltype(&::name)>(find(#name))
   HOPLOP_ROUTINE(openblas_set_num_threads);
-  HOPLOP_ROUTINE(cblas_dgemm);
-  HOPLOP_ROUTINE(cblas_dtrsm);
   HOPLOP_ROUTINE(dsyevd_);
   HOPLOP_ROUTINE(dgeev_);
   HOPLOP_ROUTINE(dgesdd_);
@@ -100,16 +90,6 @@ Lapack::Lapack(double flops)
 
 Lapack::~Lapack() {
   if (lends_threads_) routines_.park_threads();
-}
-
-void Lapack::multiply(double scale, ColumnMajor a, Read read_a, ColumnMajor b, double keep, ColumnMajor c) const {
-  routines_.cblas_dgemm(CblasColMajor, cblas_flag(read_a), CblasNoTrans, c.rows, c.cols, b.rows, scale, a.data, a.step,
-                        b.data, b.step, keep, c.data, c.step);
-}
-
-void Lapack::solve_transposed_upper(ColumnMajor triangle, ColumnMajor b) const {
-  routines_.cblas_dtrsm(CblasColMajor, CblasLeft, CblasUpper, CblasTrans, CblasNonUnit, b.rows, b.cols, 1,
-                        triangle.data, triangle.step, b.data, b.step);
 }
 
 void Lapack::symmetric_eigen(ColumnMajor a, double* values) const {

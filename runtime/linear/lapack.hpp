@@ -10,7 +10,6 @@ struct ColumnMajor {
   ColumnMajor(double* cells, Index row_count, Index col_count);
 
   double* column(Index c) const { return data + c * step; }
-  ColumnMajor part(Extent r, Extent c) const;
 
   double* data;
   int rows;
@@ -27,13 +26,6 @@ class Lapack {
   Lapack(const Lapack&) = delete;
   Lapack& operator=(const Lapack&) = delete;
   ~Lapack();
-
-  enum class Read : bool { AsIs, Transposed };
-
-  // c = scale * a %*% b + keep * c
-  void multiply(double scale, ColumnMajor a, Read read_a, ColumnMajor b, double keep, ColumnMajor c) const;
-  // Overwrites b with the solution of `t(triangle) %*% x = b`, reading only the upper triangle.
-  void solve_transposed_upper(ColumnMajor triangle, ColumnMajor b) const;
 
   // Overwrites `a` with its vectors; the values ascend.
   void symmetric_eigen(ColumnMajor a, double* values) const;

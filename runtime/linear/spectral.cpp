@@ -1,11 +1,14 @@
 #include "runtime/linear/spectral.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
 #include <numeric>
 
 #include "runtime/base/error.hpp"
+#include "runtime/base/parallel.hpp"
+#include "runtime/cell/cellwise.hpp"
 #include "runtime/linear/operands.hpp"
 #include "runtime/product/product.hpp"
 
@@ -55,6 +58,50 @@ EigenPairs general_pairs(const Matrix& a) {
   return sorted;
 }
 
+// Of a matrix that is at least as tall as wide.
+struct ThinSvd {
+  Matrix long_vectors;   // As columns.
+  Matrix values;         // A column.
+  Matrix short_vectors;  // As rows.
+};
+
+ThinSvd svd_by_lapack(const Matrix& a) {
+  const Index rank = a.cols();
+  Matrix columns = dense_transpose(a), values = Matrix::uninitialized(rank, 1);
+  Matrix long_vectors = Matrix::uninitialized(rank, a.rows()), short_vectors = Matrix::uninitialized(rank, rank);
+  const ColumnMajor cells = as_transpose(columns);
+  if (rank > 0)
+    Lapack(6 * factoring_work(a))
+        .singular_values(cells, as_transpose(long_vectors), values.mutable_cells(), as_transpose(short_vectors));
+  columns = {};
+  return {dense_transpose(long_vectors), values, dense_transpose(short_vectors)};
+}
+
+// Each band of a very tall matrix is decomposed while it is in the cache, and then stands in as the square S t(V).
+ThinSvd thin_svd(const Matrix& a) {
+  const Index rank = a.cols(), height = std::max(16 * rank, 2 * cells_per_task / std::max<Index>(rank, 1));
+  const Index bands = a.rows() / height;
+  if (bands < 2 || rank == 0) return svd_by_lapack(a);
+  const auto rows_of = [&](Index band) {
+    return Extent{band * height, band + 1 == bands ? a.rows() : (band + 1) * height};
+  };
+  Buffer<double> vectors(a.size()), squares(bands * rank * rank);
+  parallel_each(bands, [&](Index band) {
+    const ThinSvd part = svd_by_lapack(a.row_view(rows_of(band)));
+    expand_rows(part.long_vectors, {0, rows_of(band).size()}, &vectors[band * height * rank]);
+    expand_rows(cellwise(CellOp::Multiply, part.short_vectors, part.values), {0, rank}, &squares[band * rank * rank]);
+  });
+  ThinSvd whole = thin_svd({bands * rank, rank, std::move(squares)});
+  Matrix long_vectors(a.rows(), rank, vectors);
+  parallel_each(bands, [&](Index band) {
+    const Matrix turned =
+        product(long_vectors.row_view(rows_of(band)), whole.long_vectors.row_view({band * rank, (band + 1) * rank}));
+    expand_rows(turned, {0, turned.rows()}, &vectors[band * height * rank]);
+  });
+  whole.long_vectors = std::move(long_vectors);
+  return whole;
+}
+
 }  // namespace
 
 EigenPairs eigen(const Matrix& a) {
@@ -71,24 +118,21 @@ EigenPairs eigen(const Matrix& a) {
 SingularTriples svd(const Matrix& a) {
   expect_finite(a, "svd");
   const bool tall = a.rows() >= a.cols();
-  const Index rank = std::min(a.rows(), a.cols());
-  Matrix columns = tall ? dense_transpose(a) : a.dense();
-  Matrix long_vectors = Matrix::uninitialized(rank, columns.cols()), short_vectors = Matrix::uninitialized(rank, rank);
-  Buffer<double> values(rank);
-  const ColumnMajor cells = as_transpose(columns);
-  if (rank > 0)
-    Lapack(6 * factoring_work(a))
-        .singular_values(cells, as_transpose(long_vectors), values.data(), as_transpose(short_vectors));
-  columns = {};
-  short_vectors = dense_transpose(short_vectors);
+  ThinSvd thin = thin_svd(tall ? a.dense() : dense_transpose(a));
+  const Index rank = thin.values.rows();
+  Matrix signs = Matrix::filled(1, rank, 1);
   for (Index i = 0; i < rank; ++i) {
-    if (!points_backward(short_vectors.row(i), rank)) continue;
-    negate_row(short_vectors, i);
-    negate_row(long_vectors, i);
+    if (!points_backward(thin.short_vectors.row(i), rank)) continue;
+    negate_row(thin.short_vectors, i);
+    signs.mutable_cells()[i] = -1;
   }
-  return {dense_transpose(tall ? long_vectors : short_vectors),
-          one_cell_per_row(rank, std::identity(), [&](Index i) { return values[i]; }),
-          dense_transpose(tall ? short_vectors : long_vectors)};
+  // Adding to zero turns -0 into 0.
+  std::array<Value, 3> operands = {0.0, std::move(thin.long_vectors), signs};
+  const Matrix long_vectors = cellwise(CellOp::AddProduct, operands),
+               short_vectors = dense_transpose(thin.short_vectors);
+  return {tall ? long_vectors : short_vectors,
+          one_cell_per_row(rank, std::identity(), [&](Index i) { return thin.values.at(i, 0); }),
+          tall ? short_vectors : long_vectors};
 }
 
 Matrix symmetric_root(const Matrix& a) {
