@@ -5,6 +5,7 @@
 #include <oneapi/tbb/parallel_invoke.h>
 #include <oneapi/tbb/task_arena.h>
 #include <oneapi/tbb/task_scheduler_observer.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <cmath>
@@ -43,6 +44,13 @@ struct Rebinder final : tbb::task_scheduler_observer {
   }
 };
 
+// Nested parfor loops recurse on whichever thread runs them, so a worker gets as much stack as the main thread.
+std::size_t stack_bytes() {
+  rlimit limit{};
+  getrlimit(RLIMIT_STACK, &limit);
+  return std::clamp<std::size_t>(limit.rlim_cur, std::size_t{8} << 20, std::size_t{64} << 20);
+}
+
 struct Pool {
   explicit Pool(int threads)
       : limit(tbb::global_control::max_allowed_parallelism, std::max(threads, offer.threads)),
@@ -50,6 +58,7 @@ struct Pool {
         wide(std::max(offer.threads, 1)) {
     if (offer.threads > 0) rebinder.observe(true);
   }
+  tbb::global_control stack{tbb::global_control::thread_stack_size, stack_bytes()};
   tbb::global_control limit;
   tbb::task_arena own, wide;
   Rebinder rebinder{wide};
