@@ -26,24 +26,52 @@ void count_zeros(Aggregation how, Tally& tally, Index cells) {
   tally.merge(how, Tally::repeating(how, 0, static_cast<double>(cells) - tally.count));
 }
 
-std::vector<Tally> tally_sparse_columns(Aggregation how, const Matrix& x) {
+// Folds the non-zeros into one `Total` for each column, with `add(total, cell)` and `merge(total, more)`.
+template <class Total, class Add, class Merge>
+Buffer<Total> fold_sparse_columns(const Matrix& x, const Add& add, const Merge& merge) {
+  constexpr Index lead = 32;
   const Csr& csr = x.csr();
-  const auto tally_part = [&](Extent part) {
-    std::vector<Tally> tallies(x.cols());
-    if (adds_up(how))
-      for (Index i = part.begin; i < part.end; ++i) tallies[csr.columns[i]].add_to_sum(csr.values[i]);
-    else
-      for (Index i = part.begin; i < part.end; ++i) tallies[csr.columns[i]].merge(how, Tally::of(csr.values[i]));
-    return tallies;
+  const auto fold_part = [&](Extent part) {
+    auto totals = Buffer<Total>::zeros(x.cols());
+    for (Index i = part.begin; i < part.end; ++i) {
+      __builtin_prefetch(&totals[csr.columns[std::min(i + lead, part.end - 1)]], 1);
+      add(totals[csr.columns[i]], csr.values[i]);
+    }
+    return totals;
   };
-  const auto merge = [&](std::vector<Tally>& total, const std::vector<Tally>& more) {
-    for (Index c = 0; c < x.cols(); ++c) total[c].merge(how, more[c]);
+  const auto merge_parts = [&](Buffer<Total>& totals, const Buffer<Total>& more) {
+    parallel_for(x.cols(), grain_for(4), [&](Extent cols) {
+      for (Index c = cols.begin; c < cols.end; ++c) merge(totals[c], more[c]);
+    });
   };
   const Index grain =
-      balanced_grain(csr.nonzeros(), cells_per_task + 8 * x.cols() + std::min(32 * x.cols(), csr.nonzeros() / 4));
-  std::vector<Tally> tallies = parallel_reduce({0, csr.nonzeros()}, grain, tally_part, merge);
-  for (Tally& column : tallies) count_zeros(how, column, x.rows());
+      balanced_grain(csr.nonzeros(), cells_per_task + 4 * x.cols() + std::min(32 * x.cols(), csr.nonzeros() / 16));
+  return parallel_reduce({0, csr.nonzeros()}, grain, fold_part, merge_parts);
+}
+
+// Sums need no counts, and so take less of the cache.
+std::vector<Tally> sum_sparse_columns(const Matrix& x) {
+  struct Sum {
+    double value, error;
+  };
+  const auto add = [](Sum& sum, double cell) { add_compensated(sum.value, sum.error, cell); };
+  const Buffer<Sum> sums = fold_sparse_columns<Sum>(x, add, [&](Sum& sum, const Sum& more) {
+    add(sum, more.value);
+    sum.error += more.error;
+  });
+  std::vector<Tally> tallies;
+  tallies.reserve(x.cols());
+  for (const Sum& sum : sums) tallies.push_back({static_cast<double>(x.rows()), sum.value, sum.error});
   return tallies;
+}
+
+std::vector<Tally> tally_sparse_columns(Aggregation how, const Matrix& x) {
+  if (adds_up(how)) return sum_sparse_columns(x);
+  const auto merge = [how](Tally& tally, const Tally& more) { tally.merge(how, more); };
+  Buffer<Tally> tallies = fold_sparse_columns<Tally>(
+      x, [&](Tally& tally, double cell) { merge(tally, Tally::of(cell)); }, merge);
+  for (Tally& column : tallies) count_zeros(how, column, x.rows());
+  return {tallies.begin(), tallies.end()};
 }
 
 double reduce_run(Aggregation how, const double* cells, Index count) {
