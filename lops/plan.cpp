@@ -8,6 +8,7 @@
 #include "lops/cluster.hpp"
 #include "lops/explain.hpp"
 #include "lops/placement.hpp"
+#include "lops/profile.hpp"
 #include "lops/settings.hpp"
 #include "lops/statistics.hpp"
 
@@ -48,7 +49,7 @@ std::vector<hops::Slot> never_read(const hops::Dag& dag, std::vector<hops::Slot>
 
 Plan::Plan(const hops::Block& block, std::size_t begin, const Value* frame, Assumes assumes)
     : loop_memo_(block.loop_memo) {
-  const ProfiledPlanning profiled(block.statements[begin].terms.back().where);
+  const ProfiledTask profiled(planning_site, block.statements[begin].terms.back().where);
   const bool optimize = settings().optimize;
   hops::Segment segment = hops::build_segment(block, begin, frame, assumes == Assumes::Shapes, optimize);
   end_ = segment.end;

@@ -11,16 +11,15 @@
 
 #include "lops/run_lop.hpp"
 #include "lops/sites.hpp"
+#include "runtime/base/clock.hpp"
 
 namespace hoplop::lops {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
-Clock::time_point origin;
+Moment origin;
 alignas(64) std::atomic<std::uint32_t> ticks = 0;
 
-double seconds_now() { return std::chrono::duration<double>(Clock::now() - origin).count(); }
+double seconds_now() { return seconds_since(origin); }
 
 // One thread's account of one site.
 struct Account {
@@ -206,6 +205,13 @@ void run_timed(ThreadProfile& thread, const Run& run) {
   thread.account().last_work = meter.finish([&](std::size_t i) -> const Value& { return registers[lop.outputs[i]]; });
 }
 
+// A job may also be started from outside any plan, while the thread is still at the site of the last one.
+bool is_member_of(const Lop& outer, const Lop& lop) {
+  if (!outer.is_job()) return false;
+  const std::span<const Lop> members = outer.job->lops;
+  return std::less_equal()(members.data(), &lop) && std::less()(&lop, members.data() + members.size());
+}
+
 }  // namespace
 
 void enter_site(SiteId site) { this_thread().enter(site); }
@@ -228,7 +234,7 @@ void run_at_site(SiteId site, const Lop& lop, const Registers& registers) {
 std::vector<Value> run_member(const Lop& lop, std::span<Value> inputs, Job::LopRunner run_one) {
   ThreadProfile& thread = this_thread();
   const Lop* outer = thread.account().site->lop;
-  if (!outer || !outer->is_job()) return run_one(lop, inputs);
+  if (!outer || !is_member_of(*outer, lop)) return run_one(lop, inputs);
   const SiteId job = thread.current();
   thread.charge_current();
   thread.enter(job + 1 + static_cast<SiteId>(&lop - outer->job->lops.data()));
@@ -258,13 +264,13 @@ void leave_call() {
   thread.callers.pop_back();
 }
 
-ProfiledPlanning::ProfiledPlanning(Location where) {
+ProfiledTask::ProfiledTask(std::string_view name, Location where) {
   if (!is_profiling) return;
-  this_thread().enter(named_site(planning_site, where));
+  this_thread().enter(named_site(name, where));
   this_thread().start_timing();
 }
 
-ProfiledPlanning::~ProfiledPlanning() {
+ProfiledTask::~ProfiledTask() {
   if (is_profiling) this_thread().charge_current();
 }
 
@@ -305,7 +311,7 @@ ProfiledWorker::~ProfiledWorker() {
 }
 
 void start_profile() {
-  origin = Clock::now();
+  origin = this_moment();
   std::thread([] {
     for (;; ++ticks) std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }).detach();

@@ -35,12 +35,12 @@ void note_run_on_ranks();
 void enter_call(Location where);
 void leave_call();
 
-// Charges the time of its life to planning.
-class ProfiledPlanning {
+// Charges the time of its life to work that is no operator, such as planning. The name must outlive the run.
+class ProfiledTask {
  public:
-  explicit ProfiledPlanning(Location where);
-  ProfiledPlanning(const ProfiledPlanning&) = delete;
-  ~ProfiledPlanning();
+  ProfiledTask(std::string_view name, Location where);
+  ProfiledTask(const ProfiledTask&) = delete;
+  ~ProfiledTask();
 };
 
 // Lives on the owner's thread while a parfor runs. A second of one of n workers counts as 1/n, so that all times add

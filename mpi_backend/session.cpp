@@ -11,6 +11,10 @@
 namespace hoplop::mpi {
 namespace {
 
+double least_of_all_ranks(double own) {
+  return world::combined(own, [](double& least, double more) { least = std::min(least, more); });
+}
+
 // Methods depend on the budget, so all ranks plan with the smallest.
 void share_machine(const SessionOptions& options) {
   const int neighbours = ranks_on_this_machine();
@@ -22,7 +26,8 @@ void share_machine(const SessionOptions& options) {
   if (ranks_work && !options.sets_threads && !idle_cores.empty() && world::is_driver())
     write_note("hoplop: note: " + idle_cores);
   memory_share = (job_memory_limit().bytes + scratch_room()) / neighbours;
-  plan_within(world::combined(memory_budget(), [](double& least, double more) { least = std::min(least, more); }));
+  plan_within(least_of_all_ranks(memory_budget()));
+  spill_share = least_of_all_ranks(std::min(scratch_room() / neighbours, address_limit().bytes));
 }
 
 // Each would run the whole script, and overwrite the files of the others.
@@ -47,9 +52,10 @@ int drive_ranks(FunctionRef<int()> drive) {
 }  // namespace
 
 int run_session(const SessionOptions& options, FunctionRef<int()> drive) {
-  if (!world::was_launched()) return launched_tasks() > 1 ? refuse_copies() : drive();
+  const bool may_clash = options.runs_script && launched_tasks() > 1;
+  if (!world::was_launched()) return may_clash ? refuse_copies() : drive();
   world::start();
-  if (world::size() == 1 && launched_tasks() > 1) {
+  if (world::size() == 1 && may_clash) {
     world::finish();
     return refuse_copies();
   }

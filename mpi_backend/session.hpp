@@ -13,6 +13,7 @@ using LoopShare = FunctionRef<Value(std::span<Value> inputs, int rank, int ranks
 struct SessionOptions {
   // Otherwise the ranks on a machine divide its CPUs.
   bool sets_threads;
+  bool runs_script;      // Otherwise, as for -help, copies that no MPI joins do no harm.
   LoopShare loop_share;  // For the ranks other than the driver.
 };
 

@@ -121,6 +121,26 @@ class Resuming(Case):
         self.finish()
         self.assertEqual(self.names(), others)
 
+    def test_all_that_is_saved_is_private(self):
+        self.saved.mkdir()
+        self.write("x.csv", "1\n")
+        self.write("job.dml", 'write(read("x.csv") + 1, "x.csv", format="csv")' + COUNTING)
+        self.stop(umask=0)
+        modes = {(path.suffix, path.stat().st_mode & 0o777) for path in self.saved.iterdir()}
+        self.assertEqual(modes, {(".checkpoint", 0o600), (".cells", 0o600), (".replaced", 0o700)})
+
+    def test_with_statistics_on_ranks(self):
+        self.write("job.dml", COUNTING)
+        options = ["-exec", "mpi", "-stats", "99", "-report", "run.html"]
+        self.assertIn("saving checkpoints", self.stop(*options, ranks=2))
+        self.assertRegex(self.finish(*options, ranks=2), r"(?s)6\n7.0\n.*loading a checkpoint")
+
+    def test_a_long_script_with_many_variables(self):
+        self.write("job.dml", "".join(f"v{n} = 0; for (i in 1:2) v{n} = v{n} + {n}\n" for n in range(200)) + f"""
+            for (i in 1:2) if (i == 1) {GATE}
+            print({" + ".join(f"v{n}" for n in range(200))})""")
+        self.assertEqual(self.stop() + self.finish(), "39800\n")
+
     def test_ranks_write_their_own_bands(self):
         self.write("job.dml", COUNTING)
         self.stop("-exec", "mpi", ranks=3)
@@ -293,6 +313,28 @@ class ReplacedInputs(Case):
     def test_before_the_first_checkpoint(self):
         self.stop(how=signal.SIGKILL)
         self.assertEqual(self.finish(), "912345.0\n")
+        self.assertRegex(self.errors, "note: x.csv, .* is back as it was at its start")
+
+    def replace_input(self, text):
+        self.write("new.csv", text)
+        (self.folder / "new.csv").rename(self.folder / "x.csv")
+
+    def test_new_data_in_the_place_of_what_was_written_before_the_checkpoint(self):
+        self.stop()
+        self.replace_input("777\n")
+        os.utime(self.folder / "x.csv", (1, 1))
+        self.refused("the input x.csv has changed")
+        self.assertEqual((self.folder / "x.csv").read_text(), "777\n")
+
+    def test_a_fresh_copy_of_what_was_written(self):
+        self.stop()
+        self.replace_input((self.folder / "x.csv").read_text())
+        self.assertEqual(self.finish(), "912345.0\n")
+
+    def test_new_data_before_the_first_checkpoint(self):
+        self.stop(how=signal.SIGKILL)
+        self.replace_input("7\n")
+        self.assertEqual(self.finish(), "712345.0\n")
 
     def test_after_a_checkpoint(self):
         self.stop()

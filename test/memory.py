@@ -145,6 +145,7 @@ class Checks:
         assert (copy.returncode, copy.stdout) == (1, "") and "4 tasks were started" in copy.stderr, copy
         assert self.run("print(1)", SLURM_NTASKS="4").stdout == "1\n", "a batch script is one task"
         assert self.run("print(1)", SLURM_STEP_NUM_TASKS="4", SLURM_PTY_PORT="1").stdout == "1\n", "so is a shell"
+        assert self.run("", "-version", SLURM_STEP_NUM_TASKS="4").stdout.startswith("hoplop "), "it writes no file"
 
     def limits(self) -> None:
         limit = None if self.is_sanitized else (resource.RLIMIT_AS, 8192 * MB)

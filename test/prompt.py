@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Use the prompt through a terminal, as a person would: keys, history, completion and Ctrl-C.
 
-What needs no terminal is tested by the examples in docs/prompt.md.
+Most of what needs no terminal is tested by the examples in docs/prompt.md.
 """
 
 import argparse
@@ -9,6 +9,7 @@ import os
 import pty
 import select
 import signal
+import subprocess
 import sys
 import tempfile
 import termios
@@ -103,10 +104,25 @@ def check_survival(terminal):
     terminal.enter("sum(X) + twice(total)", "\n84.0\r")
 
 
+def check_long_input(hoplop):
+    """An entry declares only what it mentions, and yet sees all that came before."""
+    lines = [f"v{n} = {n}; f{n} = function() return (int y) {{ y = {n} }}" for n in range(500)]
+    lines += ["g = function() return (int y) { y = f7() }", "g()", "f7 = function() return (int y) { y = 8 }", "g()"]
+    lines += ["f7 = function() return (int y) { y = nothing() }; f7()", 'as.scalar(eval("f" + 7, list()))']
+    lines += ['exists("v499")', "if (v0 > 0) v3 = 0", "v3", "total = 1; totl", "v499x", "f499x()"]
+    lines += ["(", *["v1 +"] * 2000, "0) +", "1"]
+    lines += ["s = 'a", "{", "b' /* (", "{", "*/", "s == 'a\\n{\\nb'"]
+    run = subprocess.run([hoplop, "-i"], input="\n".join(lines), capture_output=True, text=True, check=True)
+    assert run.stdout.split() == ["7", "8", "8.0", "TRUE", "3", "2001", "TRUE"], run
+    for name in ("total", "v499", "f499"):
+        assert f"did you mean '{name}'" in run.stderr, run.stderr
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--hoplop", type=Path, required=True, help="the program to test")
     hoplop = parser.parse_args().hoplop.resolve()
+    check_long_input(hoplop)
     with tempfile.TemporaryDirectory() as home:
         Path(home, "measurements.csv").write_text("1,2\n3,4\n")
         with Terminal(hoplop, home) as terminal:

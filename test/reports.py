@@ -170,6 +170,18 @@ class Report(Case):
         self.assertLess(len(page.html), 400_000)
         self.assertIn("operators are drawn", page.html)
 
+    def test_a_huge_fused_operator_is_one_node(self):
+        terms = " + ".join(f"abs(X * {i})" for i in range(300))
+        page = self.page(f"X = rand(rows=300, cols=300)\nfor (k in 1:2) print(sum({terms}))")
+        self.assertLess(len(page.html), 200_000)
+        self.assertRegex(page.html, r">\d{3} operators<")
+
+    def test_an_output_of_the_script_is_not_replaced(self):
+        for name in ("out.csv", "out.html"):
+            run = self.hoplop(f'write(seq(1, 2), "{name}", format="csv")', "-report", name, status=1)
+            self.assertIn("-report replaces no", run.stderr)
+            self.assertEqual([float(cell) for cell in (self.folder / name).read_text().split()], [1, 2])
+
     def test_a_bad_path_is_refused_before_the_run(self):
         (self.folder / "folder").mkdir()
         for path in ("folder", "new/", "a.dml", "a.dml/run.html", ""):
@@ -194,7 +206,20 @@ class Check(Case):
     def test_writes_nothing(self):
         script = 'write(rand(rows=2, cols=2), "new/x")\nprint(sum(read("new/x")))'
         self.assertIn("No fault found.", self.hoplop(script, "-check", "-report", "new/run.html").stdout)
+        self.hoplop(script, "-check", "-checkpoint", "new/saved")
         self.assertEqual(self.files(), ["a.dml"])
+
+    def test_a_bad_checkpoint_folder(self):
+        for folder in ("a.dml", "a.dml/saved", "/proc/nope"):
+            self.assertIn(folder, self.hoplop("print(1)", "-check", "-checkpoint", folder, status=1).stderr)
+
+    def test_a_budget_with_no_disk_behind_it(self):
+        script = "X = rand(rows=2e5, cols=100); print(median(X[, 1]) + sum(X))"
+        self.assertIn("run out of memory", self.hoplop(script, "-check", "-memory", "40M", "-scratch", "none").stdout)
+
+    def test_follows_a_long_script_to_its_end(self):
+        script = "s = 0\n" + "for (i in 1:3) s = s + i\n" * 10_000 + 'stop("sum " + s)'
+        self.assertIn("sum 60000", self.hoplop(script, "-check", status=1).stderr)
 
     def test_takes_the_size_of_a_large_file_from_its_metadata(self):
         with (self.folder / "x").open("wb") as file:
@@ -204,6 +229,24 @@ class Check(Case):
         text = self.hoplop('print(sum(read("x")))', "-check").stdout
         self.assertIn("matrix 50000000 x 2 (as stated", text)
         self.assertIn("Memory: about 800 MB", text)
+
+
+class CommandLine(Case):
+    def test_reports_that_would_be_empty_are_refused(self):
+        for options in ("-i -explain dot", "-check -stats", "-check -mem", "-check -explain"):
+            self.assertIn(options.split()[1], self.hoplop("print(1)", *options.split(), status=1).stderr)
+
+    def test_a_quoted_value_may_look_like_an_option(self):
+        self.assertEqual(self.hoplop("print($1)", "-args", '"-check"').stdout, "-check\n")
+
+    def test_ranks_collect_a_matrix_beyond_the_budget(self):
+        script = "[H, R] = qr(matrix(1, 250000, 10)); print(round(abs(sum(R[1, 1]))))"
+        self.assertEqual(self.hoplop(script, "-memory", "16M", "-scratch", "/var/tmp", ranks=2).stdout, "500.0\n")
+
+    def test_errors_hold_no_escapes(self):
+        run = self.hoplop('stop("a\x1b[2J\\n\\tb")', name="\x1b[1m.dml", status=1)
+        self.assertIn("?[1m.dml:1:1: error: a?[2J\n\tb", run.stderr)
+        self.assertNotIn("\x1b", run.stderr + self.hoplop("", "-help", "\x1b[2J", status=1).stderr)
 
 
 if __name__ == "__main__":

@@ -38,6 +38,7 @@ SUPPORT_FOLDERS = ("data", "lib")
 DIRECTIVE = re.compile(r"# (args|tolerance|exact|fails|error|quiet|contains|lacks|once|local)(?:: *(.*?))?\s*")
 REAL_NUMBER = re.compile(r"(-?\d+(?:\.\d+(?:[eE][-+]?\d+)?|[eE][-+]?\d+))")
 # The tests start more ranks than there are cores, perhaps as root in a container.
+REPORTS = re.compile(r"-(explain|stats|mem)\b( \w+)?")  # Refused with -check.
 MPI_ENVIRONMENT = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
@@ -115,9 +116,10 @@ def execute(case: Case, command: list[str], seconds: int) -> subprocess.Complete
             if (case.script.parent / name).is_dir():
                 shutil.copytree(case.script.parent / name, Path(scratch, name))
         # `timeout` ends mpirun gently, so that it takes its ranks along; the status is then 124.
+        arguments = " ".join(case.all("args"))
         words = ["timeout", "-k", "5", str(seconds), *command, "-f", case.script.name]
         return subprocess.run(
-            words + shlex.split(" ".join(case.all("args"))),
+            words + shlex.split(REPORTS.sub("", arguments) if "-check" in command else arguments),
             cwd=scratch,
             env=os.environ | MPI_ENVIRONMENT,
             stdin=subprocess.DEVNULL,

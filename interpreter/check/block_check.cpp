@@ -83,7 +83,7 @@ class Stretch {
       findings_.memory.add_unknown_size(findings_.library_call == Location::Unknown ? where : findings_.library_call);
     // As a call it would lose its size to the rewrites, which know only shape rules.
     if (op.name() == "read")
-      return add({.is = Hop::Is::Read, .slot = static_cast<Slot>(variables_.size()) + dag_.size(), .where = where},
+      return add({.is = Hop::Is::Read, .slot = static_cast<Slot>(variables_.slots()) + dag_.size(), .where = where},
                  result);
     looks_at_clock_ |= op.def().effect == hops::Effect::Clock;
     const bool is_pure = hops::is_pure(op, in);
@@ -119,7 +119,10 @@ class Stretch {
     }
     findings_.memory.add_plan(std::move(dag_), spent, block_.loop_memo != hops::no_slot, findings_.library_call);
     for (const auto& [slot, variable] : touched_)
-      variables_[slot] = variable.is_dead ? Known() : values_[variable.current];
+      if (variable.is_dead)
+        variables_.unset(slot);
+      else
+        variables_[slot] = values_[variable.current];
   }
 
   const hops::Block& block_;

@@ -37,7 +37,7 @@ Facts common_facts(const Facts& a, const Facts& b) {
   return as_exact(std::move(both));
 }
 
-bool join(Known& into, const Known& other) {
+bool join_one(Known& into, const Known& other) {
   if (into.is_unset() || other.is_unset()) {
     const bool changes = into.is_unset() ? !other.is_unset() : !into.may_be_unset;
     if (into.is_unset()) into = other;
@@ -84,9 +84,27 @@ double bytes_of(const Facts& facts) {
   return facts.is_matrix() ? facts.bytes() : facts.type == Type::Frame ? bytes_per_frame_cell * facts.cells() : 0;
 }
 
-bool join(Variables& into, const Variables& other) {
+Variables::Variables(std::size_t slots, Values arguments) : slots_(slots) {
+  for (int slot = 0; Known & argument : arguments) entries_[slot++] = std::move(argument);
+}
+
+const Known& Variables::operator[](int slot) const {
+  static const Known unset;
+  const auto found = entries_.find(slot);
+  return found == entries_.end() ? unset : found->second;
+}
+
+bool Variables::join(const Variables& other) {
+  for (const auto& entry : other.entries_) entries_.try_emplace(entry.first);
   bool changes = false;
-  for (std::size_t slot = 0; slot < into.size(); ++slot) changes |= join(into[slot], other[slot]);
+  for (auto& [slot, variable] : entries_) changes |= join_one(variable, other[slot]);
+  std::erase_if(entries_, [](const auto& entry) { return entry.second.is_unset(); });
+  return changes;
+}
+
+bool join(Values& into, const Values& other) {
+  bool changes = false;
+  for (std::size_t slot = 0; slot < into.size(); ++slot) changes |= join_one(into[slot], other[slot]);
   return changes;
 }
 

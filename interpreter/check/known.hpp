@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "hops/facts.hpp"
@@ -23,7 +24,30 @@ struct Known {
   void forget_sample();
 };
 
-using Variables = std::vector<Known>;  // By slot.
+using Values = std::vector<Known>;
+
+// The variables of one call. A long script has many slots, of which few are set at once, and only those cost time.
+class Variables {
+ public:
+  Variables() = default;
+  // The first slots get the arguments.
+  Variables(std::size_t slots, Values arguments);
+
+  Known& operator[](int slot) { return entries_[slot]; }
+  const Known& operator[](int slot) const;
+  void unset(int slot) { entries_.erase(slot); }
+
+  std::size_t slots() const { return slots_; }
+  // Among them are all that are set.
+  const std::map<int, Known>& entries() const { return entries_; }
+
+  // Keeps only what is true of both, and tells whether that changed anything.
+  bool join(const Variables& other);
+
+ private:
+  std::size_t slots_ = 0;
+  std::map<int, Known> entries_;
+};
 
 // The planner may rely on whatever a check knows, so this marks it as exact.
 hops::Facts as_exact(hops::Facts facts);
@@ -34,6 +58,6 @@ bool lacks_size(const hops::Facts& facts);
 double bytes_of(const hops::Facts& facts);
 
 // Keeps in `into` only what is true of both, and tells whether that changed it.
-bool join(Variables& into, const Variables& other);
+bool join(Values& into, const Values& other);
 
 }  // namespace hoplop::check

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <utility>
 
 #include "hops/rewrite/invariants.hpp"
 #include "hops/rewrite/rewriter.hpp"
@@ -10,6 +11,7 @@
 #include "lops/lowering.hpp"
 #include "lops/settings.hpp"
 #include "runtime/base/budget.hpp"
+#include "runtime/base/scratch.hpp"
 
 namespace hoplop::check {
 namespace {
@@ -39,12 +41,19 @@ std::string describe_place(Location where) {
   return source_map().describe(own == lines.end() ? where : own->place);
 }
 
+// A budget that the user chose is kept even if nothing can spill.
+std::string_view fate_beyond_budget(double bytes) {
+  if (!can_hold(bytes)) return "run out of memory";
+  if (bytes - resident_budget() <= scratch_room()) return "spill to disk";
+  return budget_is_set() ? "run out of memory" : "go beyond it, as it cannot spill";
+}
+
 }  // namespace
 
 double MemoryEstimate::bytes_in_use() const {
   std::map<std::int64_t, double> storages;
   for (const Variables* frame : frames_)
-    for (const Known& variable : *frame)
+    for (const auto& [slot, variable] : frame->entries())
       if (variable.bytes > 0) storages[variable.storage] = variable.bytes;
   double bytes = 0;
   for (const auto& storage : storages) bytes += storage.second;
@@ -55,7 +64,8 @@ double MemoryEstimate::bytes_freed_with(hops::Slot slot) const {
   const Known& variable = (*frames_.back())[slot];
   if (variable.bytes == 0) return 0;
   std::ptrdiff_t owners = 0;
-  for (const Variables* frame : frames_) owners += std::ranges::count(*frame, variable.storage, &Known::storage);
+  for (const Variables* frame : frames_)
+    for (const auto& entry : frame->entries()) owners += entry.second.storage == variable.storage;
   return owners == 1 ? variable.bytes : 0;
 }
 
@@ -68,7 +78,7 @@ void MemoryEstimate::add_moment(double bytes, Location where) {
 
 void MemoryEstimate::add_plan(hops::Dag dag, std::vector<hops::Slot> spent, bool is_in_loop, Location call) {
   const auto is_file = [&](const hops::Hop& hop) {
-    return hop.is == hops::Hop::Is::Read && hop.slot >= std::ssize(*frames_.back());
+    return hop.is == hops::Hop::Is::Read && std::cmp_greater_equal(hop.slot, frames_.back()->slots());
   };
   const auto takes_memory = [&](const hops::Hop& hop) {
     return (hop.op || is_file(hop)) && bytes_of(hop.facts) + hop.facts.scratch_bytes > least_bytes / 16;
@@ -110,7 +120,7 @@ std::string MemoryEstimate::describe() const {
   if (!is_whole) text += fmt::format("\n  Sizes are unknown until the run from {} on.", describe_place(first_unknown_));
   if (peak_ > resident_budget())
     text += fmt::format("\n  That is more than the budget of {} here. One process would {}.",
-                        describe_bytes(resident_budget()), can_hold(peak_) ? "spill to disk" : "run out of memory");
+                        describe_bytes(resident_budget()), fate_beyond_budget(peak_));
   return text + '\n';
 }
 

@@ -7,6 +7,7 @@
 #include "interpreter/checkpoint/values.hpp"
 #include "interpreter/run/watcher.hpp"
 #include "lops/settings.hpp"
+#include "lops/statistics.hpp"
 #include "runtime/base/clock.hpp"
 #include "runtime/base/progress.hpp"
 #include "runtime/checkpoint/folder.hpp"
@@ -29,7 +30,7 @@ std::map<std::string, Checksum> checksums_of(const ScriptArguments& arguments) {
   return checksums;
 }
 
-Checksum job_of(const Program& program) {
+Checksum checksum_of_command(const Program& program) {
   Checksum job = checksum_of(program.main().module->text);
   for (const auto& [name, value] : checksums_of(program.arguments())) job = checksum_of(name, job ^ value);
   return job;
@@ -55,7 +56,7 @@ class Checkpoints {
       : program_(program),
         settings_(settings),
         folder_(settings.folder),
-        journal_(folder_.path(), job_of(program)),
+        journal_(folder_.path(), checksum_of_command(program)),
         machine_(program, program.main()) {}
 
   void run() {
@@ -75,10 +76,10 @@ class Checkpoints {
   const Places& places_of(const Function& function) { return places_.try_emplace(&function, function).first->second; }
 
   // In a function, the script's own call of it says more.
-  std::string describe_place(const Machine::Pause& pause) const {
+  Location place_of(const Machine::Pause& pause) const {
     const std::vector<Machine::Call> calls = machine_.calls(pause.step, 2);
-    if (calls.size() > 1 || !pause.parfor_left.empty()) return source_map().describe(calls[0].step->where);
-    return source_map().describe(location_of(program_.main().steps[pause.step->edges[pause.edge].target]));
+    if (calls.size() > 1 || !pause.parfor_left.empty()) return calls[0].step->where;
+    return location_of(program_.main().steps[pause.step->edges[pause.edge].target]);
   }
 
   void attend(const Machine::Pause& pause) {
@@ -87,7 +88,7 @@ class Checkpoints {
     const std::int64_t began = ScriptClock::now();
     if (try_to_save(pause) && attention::wanted.signal != 0)
       throw Suspended(fmt::format("stopped at {} with checkpoint {} in {}; the same command resumes",
-                                  describe_place(pause), number_, folder_.path()));
+                                  source_map().describe(place_of(pause)), number_, folder_.path()));
     const double seconds = static_cast<double>(ScriptClock::now() - began) * 1e-9 + pause.seconds_idle;
     schedule_checkpoint(
         settings_.seconds_between.value_or(std::max(default_seconds_between, work_per_checkpoint * seconds)));
@@ -113,6 +114,7 @@ class Checkpoints {
 
   void save(const Machine::Pause& pause) {
     const Activity activity([] { return std::string("saving a checkpoint"); });
+    const lops::ProfiledTask profiled("saving checkpoints", place_of(pause));
     Snapshot snapshot{settings_.release, lops::settings().optimize, ScriptClock::now(),
                       checksums_of(program_.arguments())};
     snapshot.inputs = journal_.settle();
@@ -163,13 +165,19 @@ class Checkpoints {
     // A run that had no whole checkpoint yet may still have replaced its inputs.
     journal_.keep_epochs({0, numbers.empty() ? 1 : INT64_MAX});
     if (journal_.changed_input(0, {})) journal_.keep_epochs({});
-    journal_.go_back_to(0, {});
+    put_files_back(0, {});
     prune();
     return {program_.main().steps.data()};
   }
 
+  void put_files_back(Index number, SavedInputs inputs) {
+    for (const std::string& path : journal_.go_back_to(number, std::move(inputs)))
+      write_note(fmt::format("hoplop: note: {}, which the unfinished run in {} had replaced, is back as it was at {}",
+                             path, folder_.path(), number == 0 ? "its start" : "its checkpoint"));
+  }
+
   [[noreturn]] void refuse(std::string_view why) const {
-    throw Error("cannot resume from {0}: {1}; to start anew, remove {0}/hoplop-*.checkpoint or give another folder",
+    throw Error("cannot resume from {0}: {1}; to start anew, remove {0}/hoplop-* or give another folder",
                 folder_.path(), why);
   }
 
@@ -223,6 +231,7 @@ class Checkpoints {
     const std::vector<Machine::Call> calls = find_calls(snapshot);
     if (const auto path = journal_.changed_input(number, snapshot.inputs))
       refuse(fmt::format("the input {} has changed since its checkpoint", *path));
+    const lops::ProfiledTask profiled("loading a checkpoint", location_of(*calls[0].step));
     StoredMatrices stored;
     const std::vector<Value> values = load_values(snapshot.values, folder_.path(), stored);
 
@@ -231,7 +240,7 @@ class Checkpoints {
       if (i > 0) machine_.reenter(*calls[i].function, *calls[i - 1].step);
       places_of(*calls[i].function).fill(snapshot.calls[i], *calls[i].step, values, machine_.frame());
     }
-    journal_.go_back_to(number, std::move(snapshot.inputs));
+    put_files_back(number, std::move(snapshot.inputs));
     number_ = number;
     stored_ = std::move(stored);
     ids_ = ids_in(snapshot);
@@ -243,8 +252,8 @@ class Checkpoints {
     ScriptClock::set(snapshot.clock);
     const SavedCall& innermost = snapshot.calls.back();
     Machine::Pause pause{calls.back().step, static_cast<int>(innermost.outcome), innermost.parfor_left};
-    write_note(fmt::format("hoplop: note: resuming at {} from checkpoint {} in {}", describe_place(pause), number,
-                           folder_.path()));
+    write_note(fmt::format("hoplop: note: resuming at {} from checkpoint {} in {}",
+                           source_map().describe(place_of(pause)), number, folder_.path()));
     return pause;
   }
 

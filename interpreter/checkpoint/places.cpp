@@ -5,8 +5,6 @@
 namespace hoplop::checkpoint {
 namespace {
 
-constexpr int loop_state_slots = 3;
-
 // These words are part of the format. A "step" has no place in the text, so only the same code finds it again.
 std::string_view construct_of(const Step& step, bool is_innermost) {
   switch (step.exit) {
@@ -44,12 +42,6 @@ std::vector<Index> offsets_of(const Step& step) {
 // No variable of a script starts so.
 bool is_temporary(std::string_view name) { return name.starts_with('_'); }
 
-bool starts_loop(const Step& step) { return step.exit == Exit::ForStart || step.exit == Exit::ParforStart; }
-
-std::span<const hops::Statement> statements_of(const Step& step) {
-  return step.block ? step.block->block().statements : std::span<const hops::Statement>();
-}
-
 // Equal only for functions in which the same steps set and read the same slots.
 Checksum code_of(const Function& function) {
   io::OutputPiece bytes;
@@ -74,9 +66,8 @@ std::map<std::string_view, Index> by_name(const SavedCall& saved) {
 
 }  // namespace
 
-Places::Places(const Function& function) : function_(function), code_(code_of(function)) {
+Places::Places(const Function& function) : function_(function), code_(code_of(function)), live_(function) {
   name_slots();
-  find_live_slots();
   find_constants();
 }
 
@@ -86,28 +77,6 @@ void Places::name_slots() {
   for (const Step& step : function_.steps)
     for (int i = 0; starts_loop(step) && i < loop_state_slots; ++i)
       names_[step.loop_state + i] = fmt::format("{}@{}", parts[i], offsets_of(step)[0]);
-}
-
-// The compiler's own analysis keeps only last uses, and knows nothing of the state of loops.
-void Places::find_live_slots() {
-  live_.assign(function_.steps.size(), Slots(names_.size()));
-  for (bool changed = true; std::exchange(changed, false);) {
-    for (Index s = std::ssize(function_.steps) - 1; s >= 0; --s) {
-      const Step& step = function_.steps[s];
-      Slots live = live_within(step);
-      if (step.loop_state != no_slot) live.set(step.loop_state, loop_state_slots, !starts_loop(step));
-      for (const Operand& operand : step.operands)
-        if (operand.slot != no_slot) live.set(operand.slot);
-      const std::span statements = statements_of(step);
-      for (auto statement = statements.rbegin(); statement != statements.rend(); ++statement) {
-        if (statement->target != no_slot) live.reset(statement->target);
-        for (const hops::Term& term : statement->terms)
-          if (term.is == hops::Term::Is::Variable) live.set(term.slot);
-      }
-      changed |= live != live_[s];
-      live_[s] = std::move(live);
-    }
-  }
 }
 
 // The optimizer puts these into the code and drops their variables, which other code may want to read.
@@ -126,25 +95,21 @@ void Places::find_constants() {
                 [&](const auto& one) { return assignments[one.first] > 1 || is_temporary(names_[one.first]); });
 }
 
-Places::Slots Places::live_along(const Step& step, Index edge) const {
+std::vector<Slot> Places::live_along(const Step& step, Index edge) const {
   const std::int32_t target = step.edges[edge].target;
-  return target == Edge::nowhere ? Slots(names_.size()) : live_[target];
-}
-
-// While the step's exit is under way, having taken its operands and not yet set its results.
-Places::Slots Places::live_within(const Step& step) const {
-  Slots live = live_along(step, 0);
-  for (const Slot result : step.results) live.reset(result);
-  return live | live_along(step, 1);
+  return target == Edge::nowhere ? std::vector<Slot>() : live_.at(target);
 }
 
 std::vector<Slot> Places::needed_at(const Step& step, const SavedCall& saved) const {
   const bool in_parfor = !saved.parfor_left.empty();
-  Slots live = in_parfor || saved.construct == "call" ? live_within(step) : live_along(step, saved.outcome);
-  if (in_parfor) live.set(step.loop_state, loop_state_slots, true);
-  std::vector<Slot> needed;
-  for (std::size_t slot = live.find_first(); slot != Slots::npos; slot = live.find_next(slot))
-    needed.push_back(static_cast<Slot>(slot));
+  if (!in_parfor && saved.construct != "call") return live_along(step, saved.outcome);
+  // The step's exit is under way, having taken its operands and not yet set its results.
+  std::vector<Slot> needed = live_along(step, 0);
+  for (const Slot result : step.results) std::erase(needed, result);
+  std::ranges::copy(live_along(step, 1), std::back_inserter(needed));
+  for (int i = 0; in_parfor && i < loop_state_slots; ++i) needed.push_back(step.loop_state + i);
+  std::ranges::sort(needed);
+  needed.erase(std::unique(needed.begin(), needed.end()), needed.end());
   return needed;
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <boost/dynamic_bitset.hpp>
-
+#include "interpreter/checkpoint/live_slots.hpp"
 #include "interpreter/run/machine.hpp"
 #include "runtime/checkpoint/snapshot.hpp"
 
@@ -24,20 +23,16 @@ class Places {
   void fill(const SavedCall& saved, const Step& step, std::span<const Value> values, Value* frame) const;
 
  private:
-  using Slots = boost::dynamic_bitset<>;
-
   void name_slots();
-  void find_live_slots();
   void find_constants();
-  Slots live_along(const Step& step, Index edge) const;
-  Slots live_within(const Step& step) const;
+  std::vector<Slot> live_along(const Step& step, Index edge) const;
   std::vector<Slot> needed_at(const Step& step, const SavedCall& saved) const;
   const Step* find_in_text(const SavedCall& saved) const;
 
   const Function& function_;
   Checksum code_;
   std::vector<std::string> names_;  // By slot.
-  std::vector<Slots> live_;         // By step: what may be read from its start on, before it is set.
+  LiveSlots live_;
   std::vector<std::pair<Slot, Value>> constants_;
 };
 

@@ -19,6 +19,7 @@
 #include "runtime/base/memory.hpp"
 #include "runtime/base/parallel.hpp"
 #include "runtime/base/scratch.hpp"
+#include "runtime/checkpoint/folder.hpp"
 #include "runtime/text/output.hpp"
 
 namespace hoplop {
@@ -47,6 +48,7 @@ void load_script(Options& options) {
 
 void check_script(Options& options) {
   if (options.report_page) report::check_page_path(*options.report_page);
+  if (options.checkpoint_folder) checkpoint::check_folder(*options.checkpoint_folder);
   Program program(std::move(options.script));
   check::check_program(program);
 }
@@ -95,13 +97,14 @@ int run_command_line(const std::vector<std::string>& words) {
   std::optional<Watcher> watcher;
   if (options.action == Options::Action::Run && !options.opens_prompt)
     watcher.emplace(options.checkpoint_folder ? Watcher::Stops::AfterCheckpoint : Watcher::Stops::Process);
-  const int status = mpi::run_session({options.threads.has_value(), loop_share}, [&] {
-    const int outcome = status_of([&] {
-      if (bad_options) std::rethrow_exception(bad_options);
-      act(options);
-    });
-    return watcher && outcome == 1 ? status_of_interruption().value_or(outcome) : outcome;
-  });
+  const int status =
+      mpi::run_session({options.threads.has_value(), options.action == Options::Action::Run, loop_share}, [&] {
+        const int outcome = status_of([&] {
+          if (bad_options) std::rethrow_exception(bad_options);
+          act(options);
+        });
+        return watcher && outcome == 1 ? status_of_interruption().value_or(outcome) : outcome;
+      });
   if (status == status_of_interruption()) pass_on_interruption();
   return status;
 }

@@ -211,7 +211,7 @@ void Lowering::refuse_unknown_function(std::string_view name) const {
   const std::vector<std::string> bundled = context_.modules.library_names();
   known.insert(known.end(), bundled.begin(), bundled.end());
   known.insert(known.end(), {"eval", "evalList", "exists"});
-  for (const auto& entry : module.functions) known.push_back(entry.first);
+  std::ranges::copy(module.function_names(), std::back_inserter(known));
   for (const std::string_view builtin : hops::operator_names())
     if (is_identifier(builtin.substr(0, builtin.find('.')))) known.push_back(builtin);
   throw Error("unknown function '{}'{}", name, suggest(name, known));

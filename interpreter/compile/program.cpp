@@ -94,8 +94,7 @@ const Function& Program::resolve(const DynamicCall& call, std::string_view name,
     throw;
   }
   if (hops::find_operator(name)) throw Error("eval cannot call the native builtin '{}'; wrap it in a function", name);
-  std::vector<std::string_view> known;
-  for (const auto& entry : main_.module->functions) known.push_back(entry.first);
+  const std::vector<std::string_view> known = main_.module->function_names();
   throw Error("eval finds no function '{}'{}", name, suggest(name, known));
 }
 

@@ -132,15 +132,14 @@ Module& Modules::load_main(std::string name, std::string text) {
   return module;
 }
 
-Module& Modules::load_entry(std::string name, std::string text, Dialect dialect, const Module& earlier) {
+Module& Modules::load_entry(std::string name, std::string text, Dialect dialect, const PromptDefinitions& earlier) {
   imported_ = modules_.size();
   by_file_.clear();
   by_library_name_.clear();
   libraries_.clear();
   Module& module = add(std::move(name), std::move(text), false, dialect);
   load_imports();
-  for (const auto& entry : earlier.functions)
-    module.functions.try_emplace(entry.first, Function{entry.second.syntax, &module});
+  module.earlier = &earlier;
   module.aliases.insert(earlier.aliases.begin(), earlier.aliases.end());
   return module;
 }

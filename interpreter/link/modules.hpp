@@ -29,8 +29,8 @@ class Modules {
 
   Module& load_main(std::string name, std::string text);
   // One of the prompt's many main scripts. It also has those functions and name spaces of `earlier` that it does not
-  // define anew. Any file that it asks for is read again.
-  Module& load_entry(std::string name, std::string text, Dialect dialect, const Module& earlier);
+  // define anew; `earlier` must outlive it. Any file that it asks for is read again.
+  Module& load_entry(std::string name, std::string text, Dialect dialect, const PromptDefinitions& earlier);
 
   // The file builtin/NAME.dml; null if there is none.
   Module* library(std::string_view name);

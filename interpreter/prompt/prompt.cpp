@@ -10,10 +10,10 @@
 #include "interpreter/cli/help.hpp"
 #include "interpreter/cli/status.hpp"
 #include "interpreter/prompt/display.hpp"
+#include "interpreter/prompt/entry.hpp"
 #include "interpreter/prompt/line_reader.hpp"
 #include "interpreter/prompt/workspace.hpp"
 #include "interpreter/run/watcher.hpp"
-#include "interpreter/syntax/lexer.hpp"
 #include "runtime/base/attention.hpp"
 #include "runtime/text/output.hpp"
 
@@ -39,23 +39,6 @@ class PlainReader final : public LineReader {
     return {Line::Is::Text, text + "\n"};
   }
 };
-
-// A body is read to its end even if it has a fault, so that the rest of a pasted one never runs on its own.
-bool needs_more_lines(const std::string& text) {
-  SourceFile trial{.text = text};
-  try {
-    const std::vector<Token> tokens = tokenize(trial);
-    const auto count = [&](std::string_view brace) {
-      return std::ranges::count_if(tokens, [&](const Token& token) { return token == brace; });
-    };
-    if (count("{") > count("}")) return true;
-    parse(trial, Dialect::Prompt);
-  } catch (const UnfinishedText&) {
-    return true;
-  } catch (const Error&) {  // Running it reports the fault.
-  }
-  return false;
-}
 
 // An entry of the form `name` or `name(a, "b")`.
 struct Command {
@@ -104,15 +87,15 @@ class Prompt {
  private:
   std::string read_entry() {
     flush_output();
-    std::string entry;
+    Entry entry;
     do {
-      const LineReader::Line line = reader_->read(entry.empty() ? "> " : "+ ");
+      const LineReader::Line line = reader_->read(entry.text().empty() ? "> " : "+ ");
       if (line.is == LineReader::Line::Is::Cancelled) return "";
       has_ended_ = line.is == LineReader::Line::Is::End;
-      entry += line.text;
-    } while (!has_ended_ && needs_more_lines(entry));
+      entry.add(line.text);
+    } while (!has_ended_ && entry.needs_more_lines());
     if (has_ended_ && isatty(STDOUT_FILENO)) write_output("\n");
-    return entry;
+    return entry.text();
   }
 
   void obey(const std::string& entry) {
@@ -158,7 +141,7 @@ class Prompt {
   // The user's functions, and those of the sourced files as `alias::name`.
   std::map<std::string, const ast::Function*> own_functions() const {
     std::map<std::string, const ast::Function*> functions;
-    for (const auto& [name, function] : workspace_.definitions().functions) functions.emplace(name, function.syntax);
+    for (const auto& [name, function] : workspace_.definitions().functions) functions.emplace(name, function);
     for (const auto& [alias, module] : workspace_.definitions().aliases)
       for (const auto& [name, function] : module->functions)
         functions.emplace(fmt::format("{}::{}", alias, name), function.syntax);

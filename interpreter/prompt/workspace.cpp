@@ -19,52 +19,91 @@ const Function* script_function(Module& entry, std::string_view name) {
   return alias == entry.aliases.end() ? nullptr : alias->second->find(name.substr(colons + 2));
 }
 
-// Makes the top level a function from the variables that are set to those that may be set afterwards.
-void declare_variables(ast::Function& top_level, const Workspace::Variables& variables) {
-  std::set<std::string_view> names;
-  for (const auto& variable : variables) {
-    top_level.parameters.push_back({variable.first, top_level.where});
-    names.insert(variable.first);
+using Names = std::set<std::string_view>;
+
+void add_mentions(const ast::Expr& expression, Names& names) {
+  if (expression.is == ast::Expr::Is::Variable) names.insert(expression.name);
+  for (const ast::Expr& operand : expression.operands) {
+    if (expression.name == "exists" && operand.literal.is_string()) names.insert(operand.literal.text());
+    add_mentions(operand, names);
   }
+}
+
+void add_mentions(const ast::Body& body, Names& names) {
+  for (const ast::Statement& statement : body) {
+    for (const auto* expressions : {&statement.targets, &statement.values, &statement.options})
+      for (const ast::Expr& expression : *expressions) add_mentions(expression, names);
+    for (const ast::Body& inner : statement.bodies) add_mentions(inner, names);
+  }
+}
+
+// Makes the top level a function from the variables that it mentions to those that may be set afterwards.
+void declare_variables(ast::Function& top_level, const Workspace::Variables& variables) {
+  Names mentioned, outputs;
+  add_mentions(top_level.body, mentioned);
   for (const ast::Statement& statement : top_level.body)
-    ast::for_each_assigned(statement, [&](std::string_view name) { names.insert(name); });
-  for (const std::string_view name : names) top_level.outputs.push_back({name, top_level.where});
+    ast::for_each_assigned(statement, [&](std::string_view name) { outputs.insert(name); });
+  const auto is_unknown = [&](std::string_view name) { return !variables.contains(name) && !outputs.contains(name); };
+  if (std::ranges::any_of(mentioned, is_unknown))  // The error suggests a name from among all.
+    for (const auto& variable : variables) mentioned.insert(variable.first);
+  for (const std::string_view name : mentioned) {
+    if (!variables.contains(name)) continue;
+    top_level.parameters.push_back({name, top_level.where});
+    outputs.insert(name);
+  }
+  for (const std::string_view name : outputs) top_level.outputs.push_back({name, top_level.where});
 }
 
 bool is_bare_expression(const ast::Statement& statement) {
   return statement.is == ast::Statement::Is::Assign && statement.targets.empty();
 }
 
-// The machine gets copies, so a failed run leaves `before` whole. Cells are copied only when they are written.
-Workspace::Variables run_main(Program& program, const Workspace::Variables& before) {
+// The machine gets copies, so a failed run leaves `variables` whole. Cells are copied only when they are written.
+void run_main(Program& program, Workspace::Variables& variables) {
   const Function& main = program.main();
   Machine machine(program, main);
-  for (Value* slot = machine.frame(); const auto& variable : before) *slot++ = variable.second;
+  for (Value* slot = machine.frame(); const ast::Declaration& parameter : main.syntax->parameters)
+    *slot++ = variables.find(parameter.name)->second;
   machine.run(main.steps[0].edges[0]);
-  Workspace::Variables after;
   const auto exit = std::ranges::find(main.steps, Exit::Return, &Step::exit);
-  for (const Operand& output : exit->operands)
-    if (Value& value = machine.frame()[output.slot]; !value.is_none())
-      after[main.variable_names[output.slot]] = std::move(value);
-  return after;
+  for (const Operand& output : exit->operands) {
+    const std::string& name = main.variable_names[output.slot];
+    if (Value& value = machine.frame()[output.slot]; value.is_none())
+      variables.erase(name);
+    else
+      variables[name] = std::move(value);
+  }
 }
 
 }  // namespace
 
-Workspace::Workspace(const Script& script)
-    : program_({"<prompt>", "", script.arguments, script.library_folders}), definitions_(program_.main().module) {}
+Workspace::Workspace(const Script& script) : program_({"<prompt>", "", script.arguments, script.library_folders}) {}
 
 std::vector<Workspace::Result> Workspace::run(std::string name, std::string text, Dialect dialect) {
-  Module& entry = program_.modules().load_entry(std::move(name), std::move(text), dialect, *definitions_);
+  Module& entry = program_.modules().load_entry(std::move(name), std::move(text), dialect, definitions_);
   std::vector<Result> results = execute(entry, variables_, dialect == Dialect::Prompt);
-  definitions_ = &entry;
+  for (const ast::Function& function : entry.syntax.functions) definitions_.functions[function.name] = &function;
+  definitions_.aliases = entry.aliases;
   return results;
 }
 
 Value Workspace::evaluate(std::string expression, Value x) {
+  static const PromptDefinitions none;
   Variables variables = {{"x", std::move(x)}};
-  Module& entry = program_.modules().load_entry("<prompt>", std::move(expression), Dialect::Prompt, {});
+  Module& entry = program_.modules().load_entry("<prompt>", std::move(expression), Dialect::Prompt, none);
   return execute(entry, variables, true).at(0).value;
+}
+
+// Once the program has let go of the entries before, only the syntax of their functions is still needed.
+void Workspace::compile(Module& entry) {
+  for (Module* earlier : entries_) earlier->syntax.top_level = {};
+  entries_.push_back(&entry);
+  program_.replace_main(entry);
+  for (Module* earlier : std::exchange(entries_, {&entry})) {
+    if (earlier == &entry) continue;
+    earlier->functions.clear();
+    earlier->aliases.clear();
+  }
 }
 
 // One for each value that the expression gives, which is none for a call such as `print`.
@@ -98,10 +137,9 @@ std::vector<Workspace::Result> Workspace::execute(Module& entry, Variables& vari
         {.is = ast::Expr::Is::Variable, .where = top_level.where, .name = holders[i]});
   }
   declare_variables(top_level, variables);
-  program_.replace_main(entry);
-  Variables after = run_main(program_, variables);
-  for (std::size_t i = 0; i < results.size(); ++i) results[i].value = std::move(after.extract(holders[i]).mapped());
-  variables = std::move(after);
+  compile(entry);
+  run_main(program_, variables);
+  for (std::size_t i = 0; i < results.size(); ++i) results[i].value = std::move(variables.extract(holders[i]).mapped());
   return results;
 }
 

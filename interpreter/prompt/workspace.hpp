@@ -27,15 +27,16 @@ class Workspace {
   Value evaluate(std::string expression, Value x);
 
   Variables& variables() { return variables_; }
-  // Holds all the functions and name spaces.
-  const Module& definitions() const { return *definitions_; }
+  const PromptDefinitions& definitions() const { return definitions_; }
 
  private:
   std::vector<Result> execute(Module& entry, Variables& variables, bool gives_results);
+  void compile(Module& entry);
   std::vector<std::string_view> result_names(Module& entry, const ast::Expr& expression);
 
   Program program_;
-  const Module* definitions_;
+  PromptDefinitions definitions_;
+  std::vector<Module*> entries_;  // Those that may still hold compiled code.
   Variables variables_;
 };
 

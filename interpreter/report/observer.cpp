@@ -21,6 +21,7 @@ namespace hoplop::report {
 namespace {
 
 void write_page(const std::string& path, std::string_view html) {
+  check_page_path(path);  // The script may have written there.
   std::optional<io::StagedOutput> staged;
   if (!io::is_stream(path)) staged.emplace(path);
   flush_output();
@@ -46,6 +47,7 @@ void check_page_path(const std::string& path) {
   if (!is_page && !io::is_stream(path) && std::filesystem::exists(path, ignored) &&
       !std::filesystem::is_empty(path, ignored))
     throw Error("-report replaces no file but one that ends in .html, and {} exists", path);
+  if (std::filesystem::exists(path + ".mtd", ignored)) throw Error("-report replaces no data set, and {} is one", path);
 }
 
 Observer::Observer(const Options& options) : options_(options), script_name_(options.script.name) {
@@ -54,7 +56,7 @@ Observer::Observer(const Options& options) : options_(options), script_name_(opt
 }
 
 void Observer::observe(FunctionRef<void()> run) {
-  seconds_compiling_ = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  seconds_compiling_ = seconds_since(start_);
   if (lops::is_profiling) lops::end_compilation();
   if (options_.explain_as_dot) {
     graph_output_ = io::Descriptor(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));

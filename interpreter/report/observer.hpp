@@ -1,8 +1,7 @@
 #pragma once
 
-#include <chrono>
-
 #include "interpreter/cli/options.hpp"
+#include "runtime/base/clock.hpp"
 #include "runtime/io/descriptor.hpp"
 
 namespace hoplop::report {
@@ -27,7 +26,7 @@ class Observer {
 
   const Options& options_;
   std::string script_name_;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  Moment start_ = this_moment();
   double seconds_compiling_ = 0;
   io::Descriptor graph_output_;  // With -explain dot: the real stdout, which gets nothing but the graph.
 };

@@ -52,8 +52,8 @@ void for_each_operator(std::span<const Lop> lops, FunctionRef<void(const Lop&, b
 
 class GraphBuilder {
  public:
-  GraphBuilder(const lops::PlanRecord& plan, FunctionRef<bool(const Lop&)> is_shown)
-      : plan_(plan), is_shown_(is_shown) {}
+  GraphBuilder(const lops::PlanRecord& plan, FunctionRef<bool(const Lop&)> is_shown, std::size_t most_members)
+      : plan_(plan), is_shown_(is_shown), most_members_(most_members) {}
 
   PlanGraph build() {
     const SourceLine first = source_map().lines_of(plan_.first).back(), last = source_map().lines_of(plan_.last).back();
@@ -124,11 +124,16 @@ class GraphBuilder {
 
   std::vector<Source> add_group(const Lop& lop, bool in_job) {
     constexpr std::size_t most_arguments = 16;
+    const bool shows_members = lop.fused && lop.fused->members.size() <= most_members_;
     std::vector<Source> inputs;
-    for (std::size_t i = 0; i < lop.inputs.size() && (lop.fused || i < most_arguments); ++i)
+    for (std::size_t i = 0; i < lop.inputs.size() && (shows_members || i < most_arguments); ++i)
       inputs.push_back(use(lop.inputs[i], lop.input_facts[i]));
     graph_.groups.push_back({&lop, in_job || !lop.method.empty(), part_ == &plan_.once});
-    if (lop.fused) return add_members(lop, std::move(inputs));
+    if (shows_members) return add_members(lop, std::move(inputs));
+    if (lop.fused) {
+      const std::string label = fmt::format("{} operators", lop.fused->members.size());
+      return {lop.outputs.size(), add_operator(label, inputs, lop.output_facts[0], lop.where)};
+    }
     return {add_operator(lop.name(), inputs, lop.output_facts[0], lop.where)};
   }
 
@@ -143,6 +148,7 @@ class GraphBuilder {
 
   const lops::PlanRecord& plan_;
   FunctionRef<bool(const Lop&)> is_shown_;
+  std::size_t most_members_;
   const lops::PlanRecord::Part* part_ = nullptr;
   std::map<Operand::Place, Source> places_;
   PlanGraph graph_;
@@ -164,8 +170,8 @@ std::vector<const Lop*> operators_of(const lops::PlanRecord& plan) {
   return all;
 }
 
-PlanGraph graph_of(const lops::PlanRecord& plan, FunctionRef<bool(const Lop&)> is_shown) {
-  return GraphBuilder(plan, is_shown).build();
+PlanGraph graph_of(const lops::PlanRecord& plan, FunctionRef<bool(const Lop&)> is_shown, std::size_t most_members) {
+  return GraphBuilder(plan, is_shown, most_members).build();
 }
 
 }  // namespace hoplop::report

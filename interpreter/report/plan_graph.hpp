@@ -40,6 +40,8 @@ struct PlanGraph {
 std::vector<const lops::Lop*> operators_of(const lops::PlanRecord& plan);
 
 // Of the operators that `is_shown`. The others' results appear as values to start from.
-PlanGraph graph_of(const lops::PlanRecord& plan, FunctionRef<bool(const lops::Lop&)> is_shown);
+// A fused operator with more than `most_members` is one node.
+PlanGraph graph_of(const lops::PlanRecord& plan, FunctionRef<bool(const lops::Lop&)> is_shown,
+                   std::size_t most_members = SIZE_MAX);
 
 }  // namespace hoplop::report

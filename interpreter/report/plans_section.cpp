@@ -12,6 +12,8 @@ namespace {
 
 using lops::Lop;
 
+constexpr std::size_t most_nodes = 60;
+
 struct PlanCost {
   const lops::PlanRecord* plan;
   double seconds = 0;
@@ -58,12 +60,11 @@ class PlansWriter {
 
   // The costliest, up to a size that can still be read.
   std::set<const Lop*> choose_operators(std::vector<const Lop*> all) const {
-    constexpr std::size_t most_nodes = 60;
     std::ranges::stable_sort(all, std::greater(), [&](const Lop* lop) { return site_of(*lop).seconds; });
     std::set<const Lop*> chosen;
     for (std::size_t nodes = 0; const Lop* lop : all) {
-      nodes += lop->fused ? lop->fused->members.size() : 1;
-      if (nodes > most_nodes && !chosen.empty()) break;
+      nodes += lop->fused && lop->fused->members.size() <= most_nodes ? lop->fused->members.size() : 1;
+      if (nodes > most_nodes) break;
       chosen.insert(lop);
     }
     return chosen;
@@ -81,7 +82,8 @@ class PlansWriter {
     constexpr std::size_t longest_rules = 200;
     const std::vector<const Lop*> all = operators_of(*cost.plan);
     const std::set<const Lop*> shown = choose_operators(all);
-    PlanGraph graph = graph_of(*cost.plan, [&](const Lop& lop) { return shown.contains(&lop); });
+    PlanGraph graph = graph_of(
+        *cost.plan, [&](const Lop& lop) { return shown.contains(&lop); }, most_nodes);
     std::vector<GroupCost> costs;
     for (PlanGraph::Group& group : graph.groups) {
       const lops::SiteCost& site = site_of(*group.lop);

@@ -1,13 +1,13 @@
 #include "interpreter/run/parfor.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <mutex>
 
 #include "interpreter/run/independence.hpp"
 #include "interpreter/run/parfor_ranks.hpp"
 #include "interpreter/run/progress_line.hpp"
 #include "lops/cluster.hpp"
+#include "runtime/base/clock.hpp"
 #include "runtime/base/memory.hpp"
 #include "runtime/base/parallel.hpp"
 #include "runtime/frame/frame.hpp"
@@ -253,7 +253,7 @@ bool run_parfor(Program& program, ParforRun& run) {
   }
   const int ranks = planner.choose_ranks(program);
   planner.hand_over_values();
-  const auto began = std::chrono::steady_clock::now();
+  const auto began = this_moment();
   const int limit = start.parfor->most_workers;
   const Index workers = limit > 0 ? std::min(limit, thread_count()) : thread_count();
   if (run.left.empty()) run.left = {{0, static_cast<Index>(range.last_iteration) + 1}};
@@ -272,7 +272,7 @@ bool run_parfor(Program& program, ParforRun& run) {
   else  // Even a lone worker counts as parallel work, which keeps its matrices off the ranks.
     run_as_parallel_work([&] { Tasks(program, job, frame).run(workers); });
   run.left = joined(job.tasks);
-  const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
+  const double seconds = seconds_since(began);
   run.seconds_idle = seconds - job.seconds_at_work;
   if (ranks == 1 && lops::ranks_are_available()) start.parfor->last_seconds = seconds;
   planner.take_back_values();

@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <bit>
-#include <chrono>
 
 #include "interpreter/run/watcher.hpp"
 #include "lops/cluster.hpp"
@@ -210,10 +209,9 @@ void run_parfor_on_ranks(Program& program, ParforJob& job, Value* frame) {
   for (const ParforJob::Variable& variable : job.variables) inputs.push_back(variable.value);
   std::vector<Value> reports = mpi::spread_loop(inputs, [&](std::span<Value> values, int rank, int ranks) {
     local_inputs.assign(values.begin(), values.end());
-    const auto start = std::chrono::steady_clock::now();
+    const auto start = this_moment();
     List report = run_share(program, *job.function, values, rank, ranks, job.profile);
-    job.start->parfor->last_seconds =
-        ranks * std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    job.start->parfor->last_seconds = ranks * seconds_since(start);
     return Value(std::move(report));
   });
   const auto part = [](Value& report, Report field) -> Value& { return report.as_mutable<List>().entries[field]; };

@@ -1,5 +1,6 @@
 #include "interpreter/run/parfor_worker.hpp"
 
+#include "runtime/base/clock.hpp"
 #include "runtime/base/parallel.hpp"
 #include "runtime/value/write_log.hpp"
 
@@ -58,12 +59,11 @@ ParforChanges ParforWorker::run(Extent& iterations, FunctionRef<bool()> is_wante
 }
 
 double run_workers(Index count, FunctionRef<void()> work) {
-  const auto began = std::chrono::steady_clock::now();
+  const auto began = this_moment();
   std::atomic<double> mean = 0;
   parallel_each(count, [&](Index /*unused*/) {
     work();
-    mean +=
-        std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count() / static_cast<double>(count);
+    mean += seconds_since(began) / static_cast<double>(count);
   });
   return mean;
 }

@@ -9,18 +9,15 @@
 #include <unordered_map>
 
 #include "runtime/base/attention.hpp"
+#include "runtime/base/clock.hpp"
 #include "runtime/base/progress.hpp"
 #include "runtime/text/output.hpp"
 
 namespace hoplop {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 constexpr std::size_t most_loops = 2;
 constexpr double seconds_before_showing = 1;
-
-double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
 
 std::string describe_time(double seconds) {
   if (seconds < 100) return fmt::format("{:.0f} s", std::max(seconds, 1.0));
@@ -56,11 +53,11 @@ struct Sighting {
   Loop loop;
   std::size_t depth;
   std::string label;
-  Clock::time_point began = Clock::now();
+  Moment began = this_moment();
   // Of a `for`.
   std::int64_t current = 0, last = 0;
   double left = 0, left_at_first = 0;  // Iterations, with the current one.
-  Clock::time_point advanced = began;
+  Moment advanced = began;
 
   bool counts() const { return loop.last->loop_state != no_slot; }
 

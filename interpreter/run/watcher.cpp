@@ -5,13 +5,13 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <chrono>
 #include <mutex>
 #include <system_error>
 
 #include "interpreter/run/machine.hpp"
 #include "interpreter/run/progress_line.hpp"
 #include "runtime/base/attention.hpp"
+#include "runtime/base/clock.hpp"
 #include "runtime/base/progress.hpp"
 #include "runtime/text/output.hpp"
 
@@ -28,9 +28,7 @@ std::atomic<bool> was_interrupted = false;
 std::atomic<double> checkpoint_due = infinity;
 std::mutex scheduling;  // So that no request is made for a time that was just put off.
 
-double seconds_now() {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
+double seconds_now() { return seconds_since({}); }
 
 void sleep_until(double seconds) {
   constexpr double longest = 1e6;

@@ -46,7 +46,7 @@ SourceMap::Position SourceMap::position(Location where) const {
 }
 
 std::string SourceMap::Position::with_column() const {
-  return fmt::format("{}:{}:{}", file->name, line, std::ranges::count_if(before, starts_character) + 1);
+  return fmt::format("{}:{}:{}", printable(file->name), line, std::ranges::count_if(before, starts_character) + 1);
 }
 
 // A long line is shown only near the place.
@@ -85,7 +85,7 @@ std::string SourceMap::describe(Location where) const {
   if (where == Location::Unknown) return "?";
   const std::lock_guard lock(mutex_);
   const Position place = position(where);
-  return fmt::format("{}:{}", place.file->name, place.line);
+  return fmt::format("{}:{}", printable(place.file->name), place.line);
 }
 
 std::string SourceMap::describe_with_column(Location where) const {

@@ -139,9 +139,10 @@ Matrix operand_for(Matrix x, const Layout& layout) {
 }
 
 void check_fits_in_one_process(const hops::Facts& x) {
-  if (x.bytes() <= memory_budget()) return;
+  if (x.bytes() <= std::max(memory_budget(), spill_share)) return;
   throw Error(
-      "this needs all of a distributed {} x {} matrix in one process, but its {} are beyond the memory budget of {}",
+      "this needs all of a distributed {} x {} matrix in one process, but its {} are beyond the memory budget of {}, "
+      "and there is too little disk to spill to (-scratch names a folder)",
       x.rows, x.cols, describe_bytes(x.bytes()), describe_bytes(memory_budget()));
 }
 

@@ -32,7 +32,7 @@ Matrix part_of(Matrix x, Regions wanted);
 Matrix band_of(Matrix x, const Layout& layout);
 // The same, but a vector that is repeated along the layout's axis comes whole.
 Matrix operand_for(Matrix x, const Layout& layout);
-// All of it. Throws if that is beyond the memory budget.
+// All of it. Throws if that is beyond both the memory budget and the scratch space.
 Matrix whole(const Matrix& x);
 // The bands of all ranks, one below the other.
 Matrix gather_rows(Matrix band);

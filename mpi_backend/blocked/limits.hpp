@@ -27,6 +27,8 @@ inline double replica_limit() { return memory_budget() / 4; }
 
 // The memory and scratch space of this machine, divided among its ranks.
 inline double memory_share = 0;
+// The bytes that every rank could spill when the run began. All ranks have the same number.
+inline double spill_share = 0;
 
 // Traffic that needs temporary buffers goes in rounds. Tiny blocks give a few rounds, and not thousands.
 inline Index rounds_for(double bytes, double bytes_per_round) {

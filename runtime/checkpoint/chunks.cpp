@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "runtime/checkpoint/cells.hpp"
+#include "runtime/checkpoint/folder.hpp"
 #include "runtime/io/in_order.hpp"
 #include "runtime/reorganize/bind.hpp"
 #include "runtime/reorganize/indexing.hpp"
@@ -41,7 +42,7 @@ std::vector<Chunk> write_part(const Value& band, const Chunked& shape, Index par
   std::vector<Chunk> chunks(ceil_div(shape.length(), step));
   if (chunks.empty()) return chunks;
   const std::string path = path_of(shape, part, folder);
-  io::OutputFile file(path, {.shown_name = path, .durable = true});
+  io::OutputFile file = private_file(path);
   file.write_pieces(std::ssize(chunks), [&](Index i, io::OutputPiece& piece) {
     const Extent lines{i * step, std::min(shape.length(), (i + 1) * step)};
     Encoder to(piece);

@@ -9,6 +9,8 @@
 #include <filesystem>
 #include <random>
 
+#include "runtime/io/staging.hpp"
+
 namespace hoplop::checkpoint {
 namespace {
 
@@ -17,6 +19,8 @@ namespace fs = std::filesystem;
 constexpr std::string_view lock_name = "hoplop-checkpoints.lock";
 
 }  // namespace
+
+void check_folder(const std::string& path) { io::check_writable(fs::path(path) / lock_name); }
 
 std::int64_t fresh_id() {
   std::random_device entropy;
@@ -42,8 +46,13 @@ void sync_path(const std::string& path) {
   if (file && fsync(file.get()) != 0 && errno != EINVAL) io::fail_to("write", path);
 }
 
-void write_file(const std::string& path, std::string_view bytes, bool durable) {
-  io::OutputFile file(path, {.shown_name = path, .durable = durable});
+io::OutputFile private_file(const std::string& path) {
+  if (!io::Descriptor(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600))) io::fail_to("write", path);
+  return {path, {.shown_name = path, .durable = true}};
+}
+
+void write_file(const std::string& path, std::string_view bytes) {
+  io::OutputFile file = private_file(path);
   file.write(bytes);
   file.close();
 }
@@ -61,7 +70,7 @@ Folder::Folder(std::string path) : path_(std::move(path)) {
 void Folder::lock() {
   constexpr int most_tries = 200, microseconds_between = 10'000;
   for (int tries = 0; tries < most_tries; ++tries) {
-    io::Descriptor file(open((fs::path(path_) / lock_name).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+    io::Descriptor file(open((fs::path(path_) / lock_name).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
     if (!file) io::fail_to("keep checkpoints in", path_);
     struct stat status = {};
     const bool is_free = flock(file.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
@@ -90,7 +99,7 @@ std::vector<Index> Folder::numbers() const {
 
 void Folder::commit(Index number, std::string_view bytes) {
   const std::string partial = fs::path(path_) / fmt::format("hoplop-{:016x}.partial", fresh_id());
-  write_file(partial, bytes, true);
+  write_file(partial, bytes);
   if (std::rename(partial.c_str(), file_of(number).c_str()) != 0) io::fail_to("write", file_of(number));
   sync_path(path_);
 }

@@ -36,6 +36,9 @@ class Folder {
   io::Descriptor lock_;
 };
 
+// Throws if a Folder could not be made there, as far as that can be told without changing anything.
+void check_folder(const std::string& path);
+
 // Unlike any that another run has used, even one whose ranks are still writing.
 std::int64_t fresh_id();
 
@@ -45,6 +48,8 @@ std::vector<std::vector<std::string>> names_like(const std::string& folder, cons
 // Waits until the disk has this file, or the names in this folder.
 void sync_path(const std::string& path);
 
-void write_file(const std::string& path, std::string_view bytes, bool durable);
+// A file that only its owner can read, since the data may be private. Closing it waits for the disk.
+io::OutputFile private_file(const std::string& path);
+void write_file(const std::string& path, std::string_view bytes);
 
 }  // namespace hoplop::checkpoint

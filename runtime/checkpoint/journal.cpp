@@ -51,7 +51,7 @@ Stamp stamp_of(const std::string& path) {
   return stamp;
 }
 
-std::string text_of(const Stamp& stamp) { return hex(stamp.times); }
+std::string text_of(const Stamp& stamp) { return hex(stamp.times) + '\n'; }
 
 Checksum content_of(const std::string& path) {
   constexpr Index step = Index{1} << 18;
@@ -81,6 +81,20 @@ void duplicate(const std::string& path, const std::string& to) {
 
 bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
 
+// A line for each data set that the script has put in the place of the kept one. Only these may be rolled back, so
+// each is on the disk before its data set appears.
+std::string successors_in(const std::string& kept) { return kept + "/successors"; }
+
+void add_successor(const std::string& kept, const Stamp& stamp) {
+  io::OutputFile file = private_file(successors_in(kept));
+  std::error_code fault;
+  const auto end = static_cast<Index>(fs::file_size(file.path(), fault));
+  if (fault) io::fail_to("write", file.path(), fault.value());
+  file.seek(end);
+  file.write(text_of(stamp));
+  file.close();
+}
+
 }  // namespace
 
 // A folder with a data set as it was before the script replaced it.
@@ -90,10 +104,8 @@ struct Journal::Kept {
   std::string path;
 
   std::string data() const { return folder + "/data"; }
-  // Its file "successor" has the stamp of what the script wrote last. It is missing while a write is under way.
-  bool explains(const Stamp& now) const {
-    const std::string successor = exists(folder + "/successor") ? contents_of(folder + "/successor") : "";
-    return successor.empty() || successor == text_of(now) || now == stamp_of(data());
+  bool is_followed_by(const Stamp& stamp) const {
+    return contents_of(successors_in(folder)).find(text_of(stamp)) != std::string::npos;
   }
 };
 
@@ -111,21 +123,21 @@ void Journal::before_read(const std::string& path) {
   const std::string name = normal_path(path);
   const Stamp stamp = stamp_of(name);
   const std::lock_guard lock(mutex_);
-  if (SavedInput& input = inputs_[name]; input.stamp != stamp || input.is_replaced) input = {stamp};
+  if (SavedInput& input = inputs_[name]; input.stamp != stamp) input = {stamp};
 }
 
-void Journal::before_replace(const std::string& path) {
+void Journal::before_replace(const std::string& path, const std::string& staged) {
   const std::string name = normal_path(path);
   const std::lock_guard lock(mutex_);
   written_.insert(name);
-  const auto input = inputs_.find(name);
-  if (input == inputs_.end()) return;
-  input->second.is_replaced = true;
+  if (!inputs_.contains(name)) return;
   const std::string kept = folder_for(name), partial = kept + "-partial";
-  if (exists(kept)) return void(unlink((kept + "/successor").c_str()));
+  if (exists(kept)) return add_successor(kept, stamp_of(staged));
   if (!exists(name)) return;
+  if (mkdir(partial.c_str(), 0700) != 0 && errno != EEXIST) io::fail_to("write", partial);
   duplicate(name, partial + "/data");
-  write_file(partial + "/path", name, true);
+  write_file(partial + "/path", name);
+  add_successor(partial, stamp_of(staged));
   sync_path(partial);
   if (std::rename(partial.c_str(), kept.c_str()) != 0) io::fail_to("write", kept);
   sync_path(folder_);
@@ -134,8 +146,7 @@ void Journal::before_replace(const std::string& path) {
 void Journal::after_replace(const std::string& path) {
   const std::string name = normal_path(path);
   const std::lock_guard lock(mutex_);
-  if (inputs_.contains(name) && exists(folder_for(name)))
-    write_file(folder_for(name) + "/successor", text_of(stamp_of(name)), false);
+  if (inputs_.contains(name)) inputs_[name] = {stamp_of(name)};
 }
 
 void Journal::sync_written() {
@@ -155,7 +166,7 @@ const SavedInputs& Journal::settle() {
   // With its checksum, an input is known again after it was copied to another disk. That must not take long.
   Index bytes_to_spare = Index{256} << 20;
   for (auto& [path, input] : inputs_) {
-    if (input.content || input.is_replaced || input.stamp.bytes > bytes_to_spare) continue;
+    if (input.content || input.stamp.bytes > bytes_to_spare) continue;
     if (stamp_of(path) != input.stamp) continue;
     bytes_to_spare -= input.stamp.bytes;
     input.content = content_of(path);
@@ -192,11 +203,15 @@ std::vector<Journal::Kept> Journal::kept_since(Index number) const {
 
 std::optional<std::string> Journal::changed_input(Index number, const SavedInputs& inputs) const {
   std::map<std::string, bool> is_explained;
-  for (const Kept& kept : kept_since(number)) is_explained[kept.path] |= kept.explains(stamp_of(kept.path));
+  for (const Kept& kept : kept_since(number)) {
+    const Stamp now = stamp_of(kept.path);
+    const bool is_oldest = !is_explained.contains(kept.path);
+    is_explained[kept.path] |= (is_oldest && now == stamp_of(kept.data())) || kept.is_followed_by(now);
+  }
   for (const auto& [path, explained] : is_explained)
     if (!explained) return path;
   for (const auto& [path, input] : inputs) {
-    if (input.is_replaced || is_explained.contains(path)) continue;
+    if (is_explained.contains(path)) continue;
     const Stamp now = stamp_of(path);
     if (now != input.stamp && (now.bytes != input.stamp.bytes || !input.content || input.content != content_of(path)))
       return path;
@@ -204,17 +219,20 @@ std::optional<std::string> Journal::changed_input(Index number, const SavedInput
   return std::nullopt;
 }
 
-void Journal::go_back_to(Index number, SavedInputs inputs) {
-  std::set<std::string> restored;
+std::vector<std::string> Journal::go_back_to(Index number, SavedInputs inputs) {
+  std::set<std::string> seen;
+  std::vector<std::string> restored;
   for (const Kept& kept : kept_since(number)) {
-    if (!restored.insert(kept.path).second || stamp_of(kept.path) == stamp_of(kept.data())) continue;
+    if (!seen.insert(kept.path).second || stamp_of(kept.path) == stamp_of(kept.data())) continue;
     io::StagedOutput staged(kept.path);
     duplicate(kept.data(), staged.data());
     staged.commit();
+    restored.push_back(kept.path);
   }
   inputs_ = std::move(inputs);
   epoch_ = number;
   keep_epochs({0, number});
+  return restored;
 }
 
 std::string Journal::brief_for_rank() const {

@@ -10,8 +10,8 @@ namespace hoplop::checkpoint {
 
 // Follows the script's files while it lives, so that a resumed run finds them as they were at its checkpoint.
 //
-// It stamps what the script reads. And before the script replaces a data set that it has read, it keeps the old one
-// in the checkpoint folder, once for each epoch: the time from checkpoint n to the next is epoch n.
+// It stamps what the script reads, and what it writes over that. Before the script replaces such a data set, it keeps
+// the old one in the checkpoint folder, once for each epoch: the time from checkpoint n to the next is epoch n.
 class Journal final : public io::FileObserver {
  public:
   // `job` tells this script and its arguments from any that used the folder before.
@@ -20,7 +20,7 @@ class Journal final : public io::FileObserver {
   ~Journal() override;
 
   void before_read(const std::string& path) override;
-  void before_replace(const std::string& path) override;
+  void before_replace(const std::string& path, const std::string& staged) override;
   void after_replace(const std::string& path) override;
 
   // Waits until the disk has what the script wrote.
@@ -33,8 +33,8 @@ class Journal final : public io::FileObserver {
 
   // An input that someone else has changed since checkpoint `number`, if there is one.
   std::optional<std::string> changed_input(Index number, const SavedInputs& inputs) const;
-  // Puts back what the script has replaced since that checkpoint, and goes on from there.
-  void go_back_to(Index number, SavedInputs inputs);
+  // Puts back what the script has replaced since that checkpoint, gives those paths, and goes on from there.
+  std::vector<std::string> go_back_to(Index number, SavedInputs inputs);
 
   // Another rank that runs iterations of a parfor keeps a journal of its own, for the driver's to take in afterwards.
   std::string brief_for_rank() const;

@@ -143,8 +143,7 @@ void encode_inputs(Encoder& to, const SavedInputs& inputs) {
   encode_each(to, inputs, [&](const auto& entry) {
     const SavedInput& input = entry.second;
     to.text(entry.first);
-    for (const Index field :
-         {input.stamp.bytes, input.stamp.times, Index{input.is_replaced}, Index{input.content.has_value()}})
+    for (const Index field : {input.stamp.bytes, input.stamp.times, Index{input.content.has_value()}})
       to.integer(field);
     if (input.content) to.integer(*input.content);
   });
@@ -155,7 +154,6 @@ SavedInputs decode_inputs(Decoder& from) {
   decode_each(from, [&] {
     SavedInput& input = inputs[std::string(from.text())];
     input.stamp = {from.integer(), from.integer()};
-    input.is_replaced = from.flag();
     if (from.flag()) input.content = from.integer();
   });
   return inputs;

@@ -27,11 +27,10 @@ struct Stamp {
   bool operator==(const Stamp&) const = default;
 };
 
-// A data set that the script has read.
+// A data set that the script has read, as the script last read or wrote it.
 struct SavedInput {
   Stamp stamp;
   std::optional<Checksum> content;
-  bool is_replaced = false;  // By the script itself, since it last read it.
 
   bool operator==(const SavedInput&) const = default;
 };

@@ -11,7 +11,8 @@ class FileObserver {
   virtual ~FileObserver() = default;
 
   virtual void before_read(const std::string& path) = 0;
-  virtual void before_replace(const std::string& path) = 0;
+  // The new data set is whole, at `staged`.
+  virtual void before_replace(const std::string& path, const std::string& staged) = 0;
   virtual void after_replace(const std::string& path) = 0;
 };
 

@@ -186,7 +186,7 @@ void write_band(const Band& band, const std::string& given_path, const FileOptio
     if (!staged) return;
     if (options.format != Format::MatrixMarket || options.data_type == DataType::List)
       writer.write_mtd(options, stage, path);
-    if (file_observer) file_observer->before_replace(path);
+    if (file_observer) file_observer->before_replace(path, staged->data());
     staged->commit();
     if (file_observer) file_observer->after_replace(path);
   });

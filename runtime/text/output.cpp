@@ -16,6 +16,7 @@
 
 #include "runtime/base/attention.hpp"
 #include "runtime/base/error.hpp"
+#include "runtime/text/characters.hpp"
 
 namespace hoplop {
 namespace {
@@ -130,7 +131,7 @@ OutputCapture::~OutputCapture() { output().capture_in(nullptr); }
 
 void write_output(std::string_view text) { output().write(text); }
 void flush_output() { output().flush(); }
-void write_note(std::string_view line) { output().note(line); }
+void write_note(std::string_view line) { output().note(printable_lines(line)); }
 
 // Prints that go into a pipe may come to the terminal through another program, at any moment.
 bool can_show_status_line() {
@@ -140,7 +141,7 @@ bool can_show_status_line() {
          !S_ISFIFO(out.st_mode) && !S_ISSOCK(out.st_mode);
 }
 
-void show_status_line(std::string_view line) { output().show_status(line); }
+void show_status_line(std::string_view line) { output().show_status(printable(line)); }
 void yield_terminal() { output().yield(); }
 
 }  // namespace hoplop

@@ -10,7 +10,7 @@ namespace hoplop {
 void write_output(std::string_view text);
 void flush_output();
 
-// Writes a line to stderr, after whatever waits for stdout.
+// Writes a line to stderr, after whatever waits for stdout. It may quote anything, so control characters are masked.
 void write_note(std::string_view line);
 
 // Whether stderr is a terminal on which only this process's own lines appear.

@@ -161,7 +161,7 @@ class Checks:
         too_large = ("n = 400000\n\nX = matrix(0, n, 1000); X[(n * 0.7):n, ] = 1\nprint(sum(X))", "(on rank 2)")
         for script, message in FAULTS + ([] if "sanitize" in self.hoplop else [too_large]):
             wrapper = starve if (script, message) == too_large else tell_status
-            done = self.run(3, ["-exec", "mpi", "-memory", "16M", "-s", script], wrapper)
+            done = self.run(3, ["-exec", "mpi", "-memory", "16M", "-scratch", "none", "-s", script], wrapper)
             errors = [line for line in done.stderr.splitlines() if "error" in line]
             if len(errors) != 1 or ":3:" not in errors[0] or message not in errors[0]:
                 yield f"{script!r} should give one error on line 3 with {message!r}: {done.stderr}"
