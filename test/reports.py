@@ -205,7 +205,7 @@ class Graphviz(Case):
 class Check(Case):
     def test_writes_nothing(self):
         script = 'write(rand(rows=2, cols=2), "new/x")\nprint(sum(read("new/x")))'
-        self.assertIn("No fault found.", self.hoplop(script, "-check", "-report", "new/run.html").stdout)
+        self.assertIn("No fault found.", self.hoplop(script, "-check", "-stats", "-report", "new/run.html").stdout)
         self.hoplop(script, "-check", "-checkpoint", "new/saved")
         self.assertEqual(self.files(), ["a.dml"])
 
@@ -233,8 +233,7 @@ class Check(Case):
 
 class CommandLine(Case):
     def test_reports_that_would_be_empty_are_refused(self):
-        for options in ("-i -explain dot", "-check -stats", "-check -mem", "-check -explain"):
-            self.assertIn(options.split()[1], self.hoplop("print(1)", *options.split(), status=1).stderr)
+        self.assertIn("-explain", self.hoplop("print(1)", "-i", "-explain", "dot", status=1).stderr)
 
     def test_a_quoted_value_may_look_like_an_option(self):
         self.assertEqual(self.hoplop("print($1)", "-args", '"-check"').stdout, "-check\n")

@@ -38,7 +38,6 @@ SUPPORT_FOLDERS = ("data", "lib")
 DIRECTIVE = re.compile(r"# (args|tolerance|exact|fails|error|quiet|contains|lacks|once|local)(?:: *(.*?))?\s*")
 REAL_NUMBER = re.compile(r"(-?\d+(?:\.\d+(?:[eE][-+]?\d+)?|[eE][-+]?\d+))")
 # The tests start more ranks than there are cores, perhaps as root in a container.
-REPORTS = re.compile(r"-(explain|stats|mem)\b( \w+)?")  # Refused with -check.
 MPI_ENVIRONMENT = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
@@ -119,7 +118,7 @@ def execute(case: Case, command: list[str], seconds: int) -> subprocess.Complete
         arguments = " ".join(case.all("args"))
         words = ["timeout", "-k", "5", str(seconds), *command, "-f", case.script.name]
         return subprocess.run(
-            words + shlex.split(REPORTS.sub("", arguments) if "-check" in command else arguments),
+            words + shlex.split(arguments),
             cwd=scratch,
             env=os.environ | MPI_ENVIRONMENT,
             stdin=subprocess.DEVNULL,

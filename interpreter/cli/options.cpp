@@ -176,14 +176,6 @@ void choose_engine(const Given& given, Options& options) {
   options.only_checks = given.has("check");
 }
 
-// These would do nothing.
-void refuse_idle_reports(const Given& given, const Options& options) {
-  if (options.opens_prompt && options.explain_as_dot)
-    throw Error("-explain dot needs a script, and does not work at the prompt");
-  for (const char* name : {"stats", "mem", "explain"})
-    if (options.only_checks && given.has(name)) throw Error("-{} reports on a run, and -check makes none", name);
-}
-
 }  // namespace
 
 Options parse_options(const Words& words) try {
@@ -203,7 +195,8 @@ Options parse_options(const Words& words) try {
   choose_script(given, options);
   choose_engine(given, options);
   choose_checkpoints(given, options);
-  refuse_idle_reports(given, options);
+  if (options.opens_prompt && options.explain_as_dot)
+    throw Error("-explain dot needs a script, and does not work at the prompt");
   return options;
 } catch (const po::error& error) {
   throw Error("{}", error.what());
