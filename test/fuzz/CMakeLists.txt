@@ -31,8 +31,9 @@ function(fuzzer name)
 endfunction()
 
 fuzzer(script interpreter/syntax/*)
-fuzzer(checkpoint runtime/checkpoint/c* runtime/checkpoint/snapshot runtime/reorganize/bind runtime/reorganize/indexing
-  runtime/reorganize/out_of_core runtime/reorganize/transpose*)
+fuzzer(checkpoint runtime/checkpoint/c* runtime/checkpoint/folder runtime/checkpoint/snapshot runtime/reorganize/bind
+  runtime/reorganize/indexing runtime/reorganize/out_of_core runtime/reorganize/transpose*)
+target_link_libraries(checkpoint_parts PUBLIC ${RE2_ARCHIVE})
 
 fuzzer(parsers runtime/frame/* runtime/io/* runtime/sort/* runtime/text/*)
 target_include_directories(parsers_parts PUBLIC ${HDF5_INCLUDE_DIRS})
